@@ -50,6 +50,12 @@ typedef struct {
     bool autoscaled;                                     /* As if each of its nodes said so. */
     double inlet_c;            /* The air that its nodes take in. NaN if unknown. */
     double transfer_wh_per_gb; /* Between two sites like this one. See gravity.h. */
+    /* SW_HORIZON_QUARTERS values each, from the quarter hour that holds time_s. Each that is not
+     * NULL replaces its half-hour forecast. Planning takes twice as long at a site with any. */
+    const float *quarter_forecasts[SW_SIGNAL_COUNT];
+    const float *generator_quarter_forecasts[SW_GENERATORS_MAX];
+    /* For this long from time_s, the forecast of generation is no guess. */
+    double generation_known_s;
 } sw_site;
 
 #define SW_SITE_INIT                                                                             \
@@ -101,6 +107,8 @@ typedef struct {
     bool measured; /* Then measured_cpu stands in for cpu times utilization. */
     bool daemon;   /* It belongs to its node, and does not keep that awake. */
     bool pinned;   /* Neither it nor its like could follow a data set to another site. */
+    /* Its namespace. No tenant's pods can keep another's from waiting. NULL or empty for none. */
+    const char *tenant;
 } sw_pod;
 
 #define SW_POD_INIT                              \

@@ -6,9 +6,12 @@
 
 #include <sunward/status.h>
 
-/* Forecasts and plans use slots of half an hour, counted from 1970, and look 48 hours ahead. */
+/* Forecasts use slots of half an hour, counted from 1970, and look 48 hours ahead. */
 #define SW_SLOT_S 1800
 #define SW_HORIZON_SLOTS 96
+/* Where a series is known in more detail, plans see each quarter hour of it. */
+#define SW_QUARTER_S 900
+#define SW_HORIZON_QUARTERS 192
 /* Older history is not read. */
 #define SW_HISTORY_SLOTS (14 * 48)
 

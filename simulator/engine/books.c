@@ -24,7 +24,8 @@ sw_pod pod_as_declared(const trace_pod *pod)
                     .disk_mb_per_s = pod->disk_mb_per_s,
                     .network_mb_per_s = pod->network_mb_per_s,
                     .talks_to = pod->talks_to,
-                    .pinned = pod->pinned_node || pod->pinned_site};
+                    .pinned = pod->pinned_node || pod->pinned_site,
+                    .tenant = pod->namespace_name};
 }
 
 void books_open(books *b, const scenario *s, const char *policy, bool keep_steps)
