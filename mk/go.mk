@@ -34,7 +34,7 @@ KUBERNETES_LDFLAGS := $(addprefix -X k8s.io/component-base/version., \
 
 # Go's cache sees neither an archive nor a header outside the package. This file holds their hash,
 # so a change in C rebuilds the binding and relinks its users, and nothing else.
-LIBSCORE_LINK := plugin/libscore/link.go
+LIBSCORE_LINK := internal/libscore/link.go
 .PHONY: libscore-link
 libscore: libscore-link
 libscore-link: $(BUILD)/lib/libscore.a | $(GO_MODULE)
@@ -49,7 +49,7 @@ scheduler: libscore-link
 
 # Vet would first work through all of Kubernetes, again with -race, and `make lint` runs it anyway.
 test-go: libscore-link
-	$(GO) test -vet=off $(GO_TEST_FLAGS) ./plugin/...
+	$(GO) test -vet=off $(GO_TEST_FLAGS) ./internal/... ./plugin/...
 
 # These run the programs in $SUNWARD_BIN against a control plane from $SUNWARD_TOOLS.
 LIVE := SUNWARD_BIN=$(abspath $(BUILD)/bin) SUNWARD_TOOLS=$(abspath $(SUNWARD_TOOLS))

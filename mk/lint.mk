@@ -1,7 +1,7 @@
 # Formatters and static checks.
 C_FILES := $(call sources,include libscore simulator bench examples tests,*.[ch])
 SHELL_FILES := .ci/run $(call sources,bench examples scripts tests,*.sh)
-GO_FILES := $(call sources,plugin controller bench tests,*.go)
+GO_FILES := $(call sources,internal plugin controller bench tests,*.go)
 # `make lint-tidy ONLY=replay` checks the files with "replay" in their path.
 TIDY := $(foreach file,$(filter %.c,$(C_FILES)),$(if $(findstring $(or $(ONLY),/),$(file)),$(file).tidy))
 

@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
 
-	"sunward.dev/sunward/plugin/account"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/account"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 // ErrLeaseLost is the cause of the end of Run's context when another process may already lead.

@@ -6,7 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/cache"
 
-	"sunward.dev/sunward/plugin/describe"
+	"sunward.dev/sunward/internal/describe"
 )
 
 const nodeIndex = "node"

@@ -17,8 +17,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"sunward.dev/sunward/controller/loop"
-	"sunward.dev/sunward/plugin/describe"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"sunward.dev/sunward/controller/loop"
-	"sunward.dev/sunward/plugin/describe"
+	"sunward.dev/sunward/internal/describe"
 )
 
 // The priority of system-cluster-critical.

@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"sunward.dev/sunward/controller/loop"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 // HTTPRoutes is the resource whose weights are set.

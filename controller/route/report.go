@@ -9,7 +9,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"sunward.dev/sunward/controller/loop"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 var (

@@ -17,7 +17,7 @@ import (
 
 	"sunward.dev/sunward/controller/loop"
 	"sunward.dev/sunward/controller/route/haproxy"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 func annotated(key, value string) map[string]string {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"sunward.dev/sunward/controller/loop"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 // target is something that a proxy gives a weight to: a server, or a backendRef.

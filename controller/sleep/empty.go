@@ -11,8 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"sunward.dev/sunward/plugin/describe"
-	"sunward.dev/sunward/plugin/informer"
+	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/informer"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"sunward.dev/sunward/controller/loop"
 	"sunward.dev/sunward/controller/power"
-	"sunward.dev/sunward/plugin/describe"
+	"sunward.dev/sunward/internal/describe"
 )
 
 const (

@@ -21,7 +21,7 @@ import (
 
 	"sunward.dev/sunward/controller/loop"
 	"sunward.dev/sunward/controller/power"
-	"sunward.dev/sunward/plugin/describe"
+	"sunward.dev/sunward/internal/describe"
 )
 
 // Each may wait on a BMC that does not answer, so there are many.

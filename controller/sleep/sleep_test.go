@@ -21,7 +21,7 @@ import (
 
 	"sunward.dev/sunward/controller/loop"
 	"sunward.dev/sunward/controller/power"
-	"sunward.dev/sunward/plugin/describe"
+	"sunward.dev/sunward/internal/describe"
 )
 
 // facts are what an API server and a webhook say, in the races that real ones cannot be made to show.

@@ -15,7 +15,7 @@ import (
 
 	"sunward.dev/sunward/controller/loop"
 	"sunward.dev/sunward/controller/power"
-	"sunward.dev/sunward/plugin/describe"
+	"sunward.dev/sunward/internal/describe"
 )
 
 // WakeAll is the command that wakes every node. It needs neither Redis nor the lease: it takes the

@@ -20,8 +20,8 @@ import (
 	"k8s.io/client-go/tools/reference"
 
 	"sunward.dev/sunward/controller/route"
-	"sunward.dev/sunward/plugin/describe"
-	"sunward.dev/sunward/plugin/informer"
+	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/informer"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"sunward.dev/sunward/plugin/internal/testbed"
+	"sunward.dev/sunward/internal/testbed"
 )
 
 func TestNextRun(t *testing.T) {

@@ -17,10 +17,10 @@ import (
 	corelisters "k8s.io/client-go/listers/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
-	"sunward.dev/sunward/plugin/account"
-	"sunward.dev/sunward/plugin/describe"
-	"sunward.dev/sunward/plugin/informer"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/account"
+	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/informer"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 // Profile is the part of a scheduler that a pod belongs to.

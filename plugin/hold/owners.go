@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 
-	"sunward.dev/sunward/plugin/describe"
+	"sunward.dev/sunward/internal/describe"
 )
 
 const (

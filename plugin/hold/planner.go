@@ -13,9 +13,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 
-	"sunward.dev/sunward/plugin/account"
-	"sunward.dev/sunward/plugin/describe"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/account"
+	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/libscore"
 	"sunward.dev/sunward/plugin/metrics"
 )
 

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 
-	"sunward.dev/sunward/plugin/informer"
+	"sunward.dev/sunward/internal/informer"
 )
 
 const releaseAllKey = "releaseAll"

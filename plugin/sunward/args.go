@@ -14,8 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 	strictjson "sigs.k8s.io/json"
 
+	"sunward.dev/sunward/internal/libscore"
 	"sunward.dev/sunward/plugin/hold"
-	"sunward.dev/sunward/plugin/libscore"
 )
 
 // args is the plugin's entry in a profile's pluginConfig.

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
+	"sunward.dev/sunward/internal/libscore"
 	"sunward.dev/sunward/plugin/hold"
-	"sunward.dev/sunward/plugin/libscore"
 )
 
 func rawArgs(t *testing.T, text string) runtime.Object {

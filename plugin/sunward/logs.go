@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/klog/v2"
 
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 // Pods that may only go to unlabelled nodes, mixed with others, would be a change each.

@@ -11,10 +11,10 @@ import (
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 
-	"sunward.dev/sunward/plugin/account"
-	"sunward.dev/sunward/plugin/describe"
+	"sunward.dev/sunward/internal/account"
+	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/libscore"
 	"sunward.dev/sunward/plugin/hold"
-	"sunward.dev/sunward/plugin/libscore"
 )
 
 // Name is the plugin's name in a scheduler's configuration.

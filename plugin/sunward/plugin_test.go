@@ -16,8 +16,8 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
-	"sunward.dev/sunward/plugin/internal/testbed"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/libscore"
+	"sunward.dev/sunward/internal/testbed"
 )
 
 type handle[Recorder any] struct {

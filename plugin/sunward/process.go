@@ -20,9 +20,9 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
 	"k8s.io/utils/ptr"
 
-	"sunward.dev/sunward/plugin/account"
+	"sunward.dev/sunward/internal/account"
+	"sunward.dev/sunward/internal/libscore"
 	"sunward.dev/sunward/plugin/hold"
-	"sunward.dev/sunward/plugin/libscore"
 	"sunward.dev/sunward/plugin/metrics"
 )
 

@@ -10,8 +10,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 
-	"sunward.dev/sunward/plugin/informer"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/informer"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 // Shadow keeps the account and publishes it, and schedules nothing. It only reads from the API

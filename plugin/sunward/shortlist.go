@@ -10,8 +10,8 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
-	"sunward.dev/sunward/plugin/describe"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/libscore"
 	"sunward.dev/sunward/plugin/metrics"
 )
 

@@ -22,7 +22,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"sunward.dev/sunward/controller/fakebmc"
-	"sunward.dev/sunward/plugin/describe"
+	"sunward.dev/sunward/internal/describe"
 	"sunward.dev/sunward/tests/live/rig"
 )
 

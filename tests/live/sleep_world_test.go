@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"sunward.dev/sunward/controller/fakebmc"
-	"sunward.dev/sunward/plugin/describe"
+	"sunward.dev/sunward/internal/describe"
 	"sunward.dev/sunward/tests/live/rig"
 )
 

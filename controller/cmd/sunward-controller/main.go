@@ -19,7 +19,7 @@ import (
 	"sunward.dev/sunward/controller/move"
 	"sunward.dev/sunward/controller/route"
 	"sunward.dev/sunward/controller/sleep"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 // failure is an error that is not the fault of flags or configuration.

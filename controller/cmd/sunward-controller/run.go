@@ -22,9 +22,9 @@ import (
 	"k8s.io/klog/v2"
 
 	"sunward.dev/sunward/controller/loop"
-	"sunward.dev/sunward/plugin/account"
-	"sunward.dev/sunward/plugin/informer"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/account"
+	"sunward.dev/sunward/internal/informer"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 type options struct {

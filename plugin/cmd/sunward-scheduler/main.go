@@ -25,7 +25,7 @@ import (
 	"k8s.io/kubernetes/cmd/kube-scheduler/app"
 	"k8s.io/kubernetes/cmd/kube-scheduler/app/options"
 
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/libscore"
 	"sunward.dev/sunward/plugin/sunward"
 )
 

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
-	"sunward.dev/sunward/plugin/describe"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"sunward.dev/sunward/plugin/internal/testbed"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/libscore"
+	"sunward.dev/sunward/internal/testbed"
 )
 
 // fixture leads, with node a1 at site a and node b1 at site b.

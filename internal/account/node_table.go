@@ -5,8 +5,8 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/lru"
 
-	"sunward.dev/sunward/plugin/describe"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 // Pods that each name a node of their own must not fill the cache for good.

@@ -7,7 +7,7 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
 
-	"sunward.dev/sunward/plugin/informer"
+	"sunward.dev/sunward/internal/informer"
 )
 
 func (a *Account) follow(factory informers.SharedInformerFactory) error {

@@ -3,8 +3,8 @@ package account
 import (
 	v1 "k8s.io/api/core/v1"
 
-	"sunward.dev/sunward/plugin/describe"
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 type nodeEntry struct {

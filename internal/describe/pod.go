@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
-	"sunward.dev/sunward/plugin/libscore"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 const (

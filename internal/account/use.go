@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 
-	"sunward.dev/sunward/plugin/describe"
-	"sunward.dev/sunward/plugin/libscore"
-	"sunward.dev/sunward/plugin/podmetrics"
+	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/libscore"
+	"sunward.dev/sunward/internal/podmetrics"
 )
 
 // UseHealth is how the last reading of the metrics API went.
