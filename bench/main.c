@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "cluster/state.h"
 #include "fleet.h"
-#include "scoring/lanes.h"
+#include "price/lanes.h"
+#include "state/state.h"
 
 enum { ROUNDS = 101 };
 

@@ -1,5 +1,5 @@
 /* Prefers the site with the fullest battery, and shuns those below a floor. */
-#include "policies/policy.h"
+#include "policy/policy.h"
 
 enum { FLOOR };
 

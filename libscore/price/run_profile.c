@@ -1,7 +1,7 @@
 #include "price/run_profile.h"
 
 #include "base/checks.h"
-#include "scoring/kernels.h"
+#include "price/kernels.h"
 
 /* exp(-0.5 h / 12 h): the weight of a slot's price against that of the slot before. */
 #define TRUST_PER_SLOT 0.959189F

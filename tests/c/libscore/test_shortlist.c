@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "scoring/stock.h"
+#include "plan/place/stock.h"
 #include "support/check.h"
 #include "support/small_cluster.h"
 

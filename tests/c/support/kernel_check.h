@@ -5,8 +5,8 @@
 
 #include <stddef.h>
 
+#include "price/kernels.h"
 #include "random.h"
-#include "scoring/kernels.h"
 
 enum { CHECK_BLOCKS = 7, CHECK_IDS = CHECK_BLOCKS * SWI_LANES, CHECK_SITES = 20 };
 

@@ -1,0 +1,47 @@
+#include "plan/place/option.h"
+
+#include <stdio.h>
+
+#include "policy/pull.h"
+
+static float watt_cost_at(const swi_question *question, const swi_site *site, swi_unit unit)
+{
+    swi_site_entry *entry = swi_entry_of(question->cluster, site);
+    return swi_site_fresh(entry, question->wall_s)
+               ? swi_watt_cost(swi_site_plan(question->cluster, entry), &question->run, unit)
+               : NAN;
+}
+
+static float transfer_cost(const swi_question *question, swi_pull pull, const swi_site *site,
+                           swi_unit unit)
+{
+    for (const swi_site *end = pull.sites; end; end = end->pull_next)
+        swi_pull_add_end(&pull, end, watt_cost_at(question, end, unit));
+    return (float)(pull.far_cost +
+                   swi_pull_near_w(&pull, site) * watt_cost_at(question, site, unit));
+}
+
+void swi_describe_option(const swi_question *question, const swi_node *node, sw_option *option)
+{
+    swi_site_entry *entry = swi_entry_of(question->cluster, node->site);
+    snprintf(option->node, sizeof option->node, "%s", node->key.name);
+    snprintf(option->site, sizeof option->site, "%s", node->site->key.name);
+    option->added_w = swi_node_added_w(question, node);
+    swi_pull pull = swi_pull_on(question->cluster, question->pod);
+    option->transfer_w = swi_pull_watts(&pull, node->site);
+    option->estimated = node->shape->estimated;
+    option->priced = swi_site_fresh(entry, question->wall_s);
+    if (!option->priced)
+        return;
+
+    const swi_plan *plan = swi_site_plan(question->cluster, entry);
+    swi_units bill = swi_plan_price(plan, question->run.first_slot) *
+                     (entry->pue * (float)question->pod->startup_wh);
+    for (swi_unit unit = 0; unit < SWI_UNMET_WH; unit++)
+        bill[unit] += (float)option->added_w * swi_watt_cost(plan, &question->run, unit);
+    for (swi_unit unit = 0; option->transfer_w > 0 && unit < SWI_UNMET_WH; unit++)
+        bill[unit] += transfer_cost(question, pull, node->site, unit);
+    option->carbon_g = bill[SWI_GRAMS];
+    option->money = bill[SWI_MONEY];
+    option->import_wh = bill[SWI_IMPORT_WH];
+}

@@ -1,0 +1,111 @@
+/* The part of a scheduler that Kubernetes plays in a cluster: picking one node. */
+#include "plan/place/rating.h"
+#include "plan/place/stock.h"
+
+/* Compared field by field; lower is better. */
+typedef struct {
+    float cost, free_share;
+} standing;
+
+typedef enum { BY_COST, BY_BOTH_SCORES, BY_STOCK_SCORE } method;
+
+static standing standing_of(const swi_rating *rating, method by, sw_node_id id)
+{
+    const swi_room *room = &rating->question.cluster->table.room[id];
+    if (by == BY_COST) {
+        float cost = swi_rating_cost(rating, id);
+        return (standing){isnan(cost) ? INFINITY : cost, swi_free_cpu_share(room)};
+    }
+    double points = swi_stock_points(room, &rating->question.requests);
+    if (by == BY_BOTH_SCORES)
+        points += rating->question.policy->plugin_weight * swi_rating_score(rating, id);
+    return (standing){(float)-points, 0};
+}
+
+/* SplitMix64's finalizer. */
+static uint64_t mix(uint64_t bits)
+{
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31);
+}
+
+/* Ties fall at random, as in Kubernetes. Drawing from the pod's UID, not from a stream, keeps one
+ * pod's luck apart from every other's. */
+static uint64_t luck_of(const swi_rating *rating)
+{
+    uint64_t luck = mix(rating->question.cluster->seed);
+    for (const char *c = rating->pod.uid; *c; c++)
+        luck = mix(luck + (unsigned char)*c);
+    return luck;
+}
+
+static swi_tier tier_at(const sw_cluster *cluster, sw_node_id id)
+{
+    return id < swi_id_count(cluster) ? cluster->table.room[id].tier : SWI_CLOSED;
+}
+
+static swi_tier earliest_tier(const swi_rating *rating)
+{
+    swi_tier earliest = SWI_CLOSED;
+    for (size_t i = 0; i < rating->candidate_count && earliest != SWI_READY; i++) {
+        swi_tier tier = tier_at(rating->question.cluster, rating->candidates[i]);
+        earliest = tier < earliest ? tier : earliest;
+    }
+    return earliest;
+}
+
+static sw_node_id pick(const swi_rating *rating, swi_tier tier, method by)
+{
+    uint64_t luck = luck_of(rating);
+    sw_node_id chosen = SW_NO_NODE;
+    standing best = {INFINITY, INFINITY};
+    for (size_t i = 0; i < rating->candidate_count; i++) {
+        sw_node_id id = rating->candidates[i];
+        if (tier_at(rating->question.cluster, id) != tier)
+            continue;
+        if (id == rating->reserved && by == BY_COST)
+            return id;
+        standing next = standing_of(rating, by, id);
+        if (next.cost > best.cost || (next.cost == best.cost && next.free_share > best.free_share))
+            continue;
+        bool tied = next.cost == best.cost && next.free_share == best.free_share;
+        if (!tied || mix(luck + id) < mix(luck + chosen)) {
+            chosen = id;
+            best = next;
+        }
+    }
+    return chosen;
+}
+
+static method rate(swi_rating *rating)
+{
+    if (swi_rating_find_costs(rating) != SW_OK)
+        return BY_STOCK_SCORE;
+    if (rating->question.policy->plugin_weight == 0)
+        return BY_COST;
+    swi_rating_find_scores(rating);
+    return BY_BOTH_SCORES;
+}
+
+sw_node_id swi_rating_pick(swi_rating *rating)
+{
+    if (rating->listed)
+        swi_rating_keep_fitting(rating, SWI_CLOSED);
+    swi_tier tier = earliest_tier(rating);
+    return tier == SWI_CLOSED ? SW_NO_NODE : pick(rating, tier, rate(rating));
+}
+
+sw_status sw_cluster_place(sw_cluster *cluster, const sw_request *request, sw_node_id *node)
+{
+    swi_rating rating;
+    sw_status status = node ? swi_rating_begin(cluster, request, &rating) : SW_EINVAL;
+    if (status != SW_OK)
+        return status;
+    sw_node_id chosen = swi_rating_pick(&rating);
+    swi_rating_end(&rating);
+    if (chosen == SW_NO_NODE)
+        return SW_ENOFIT;
+    *node = chosen;
+    return SW_OK;
+}

@@ -1,0 +1,49 @@
+/* A request, checked and then answered with a cost and a score for each candidate. */
+#ifndef LIBSCORE_PLAN_PLACE_RATING_H
+#define LIBSCORE_PLAN_PLACE_RATING_H
+
+#include "policy/policy.h"
+
+typedef struct {
+    swi_question question;
+    sw_pod pod;
+    sw_node_id reserved;    /* The node kept for it by a hold or a claim, or SW_NO_NODE. */
+    const swi_claim *claim; /* Its owner's, whose room counts as free meanwhile. Or NULL. */
+    const sw_node_id *candidates;
+    size_t candidate_count;
+    bool listed; /* The caller gave the candidates. */
+    swi_cost_summary summary;
+} swi_rating;
+
+/* Checks the request, and on success takes the cluster's lock until swi_rating_end. */
+sw_status swi_rating_begin(sw_cluster *cluster, const sw_request *request, swi_rating *rating);
+void swi_rating_end(swi_rating *rating);
+/* The same two, for a caller that holds the lock. */
+sw_status swi_rating_open(sw_cluster *cluster, const sw_request *request, swi_rating *rating);
+void swi_rating_close(swi_rating *rating);
+/* Drops the candidates that lack room, or are of a later tier than `latest`. */
+void swi_rating_keep_fitting(swi_rating *rating, swi_tier latest);
+/* place.c. SW_NO_NODE if no candidate is open and has room. */
+sw_node_id swi_rating_pick(swi_rating *rating);
+
+/* Fills the question's run profile. */
+void swi_rating_profile(swi_rating *rating);
+/* Asks the policy. Gives SW_ENOOPINION or SW_ESTALE if there is no cost to go by. */
+sw_status swi_rating_find_costs(swi_rating *rating);
+/* After the costs are found. */
+void swi_rating_find_scores(swi_rating *rating);
+
+/* NaN if unknown. */
+static inline float swi_rating_cost(const swi_rating *rating, sw_node_id id)
+{
+    const sw_cluster *cluster = rating->question.cluster;
+    return cluster->table.costs[swi_bounded_id(id, swi_id_count(cluster))];
+}
+
+static inline uint8_t swi_rating_score(const swi_rating *rating, sw_node_id id)
+{
+    const sw_cluster *cluster = rating->question.cluster;
+    return cluster->table.scores[swi_bounded_id(id, swi_id_count(cluster))];
+}
+
+#endif

@@ -1,7 +1,0 @@
-#include "policies/policy.h"
-
-const swi_policy_kind swi_policy_carbon = {
-    .name = "carbon",
-    .summary = "the cleanest grid at present, and there the fullest node",
-    .cost = swi_cost_by_grid_carbon,
-};

@@ -1,0 +1,7 @@
+#include "policy/policy.h"
+
+const swi_policy_kind swi_policy_carbon = {
+    .name = "carbon",
+    .summary = "the cleanest grid at present, and there the fullest node",
+    .cost = swi_cost_by_grid_carbon,
+};

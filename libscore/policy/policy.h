@@ -1,0 +1,123 @@
+/* What a policy is, and what it may ask. docs/new-policy.md walks through writing one. */
+#ifndef LIBSCORE_POLICY_POLICY_H
+#define LIBSCORE_POLICY_POLICY_H
+
+#include "state/state.h"
+
+enum { SWI_PARAMETERS_MAX = 12 };
+
+/* A number from `low` to `high`, or one of `choices`, whose value is its index. */
+typedef struct {
+    const char *name;
+    double initial, low, high;
+    const char *const *choices; /* Ends with NULL. */
+} swi_parameter;
+
+/* One pod, asked about at one time. */
+typedef struct {
+    sw_cluster *cluster;
+    const sw_policy *policy;
+    const sw_pod *pod;
+    swi_resources requests;
+    sw_run_prediction prediction;
+    double wall_s, now_s;     /* now_s is simulated. */
+    const double *parameters; /* In the order of the policy's table. */
+    swi_run_profile run;      /* Set if the policy reads forecasts or has a watt_cost. */
+} swi_question;
+
+/* question.c */
+bool swi_request_read(const sw_request *given, sw_request *request, sw_pod *pod);
+swi_question swi_ask(sw_cluster *cluster, const sw_policy *policy, const sw_pod *pod,
+                     double wall_s);
+
+/* A held pod may start now, or at each five minutes on the clock up to its latest start. */
+enum { SWI_CELL_S = 300, SWI_CELLS_MAX = SW_HORIZON_SLOTS * SW_SLOT_S / SWI_CELL_S };
+
+typedef struct {
+    size_t count;
+    double now_s, latest_s, run_s;
+    double room_s; /* How much of the run needs room. */
+} swi_starts;
+
+static inline double swi_cell_start_s(double time_s)
+{
+    return floor(time_s / SWI_CELL_S) * SWI_CELL_S;
+}
+
+static inline double swi_start_s(const swi_starts *starts, size_t k)
+{
+    return k ? swi_cell_start_s(starts->now_s) + (double)k * SWI_CELL_S : starts->now_s;
+}
+
+/* Start k on a node costs fixed[k], plus per_watt[k] for each watt that the pod adds there. */
+typedef struct {
+    float per_watt[SWI_CELLS_MAX], fixed[SWI_CELLS_MAX];
+} swi_start_costs;
+
+typedef struct swi_policy_kind {
+    const char *name, *summary;
+    swi_parameter parameters[SWI_PARAMETERS_MAX];
+    /* Writes a cost for each node id: lower is better, and NaN is unknown. Of nodes that tie, the
+     * fullest wins. NULL for a policy without an opinion. */
+    void (*cost)(const swi_question *question, float *costs);
+    /* For a policy whose cost is watts times a price: what one watt at the site's meter costs over
+     * the question's run, or NaN. Such a policy also keeps a warm reserve, and moves pods. */
+    float (*watt_cost)(const swi_question *question, swi_site_entry *entry);
+    /* For such a policy: how much the energy of transfers between sites counts. NULL for none. */
+    double (*link_weight)(const double *parameters);
+    /* The cost is 100 minus the score. Otherwise scores fall with the ratio to the best cost. */
+    bool costs_points;
+    /* For a policy that holds pods: the costs of starting at one site, which begin as zeros. Of
+     * starts that tie, the earliest wins. */
+    void (*start_costs)(const swi_question *question, swi_site_entry *entry,
+                        const swi_starts *starts, swi_start_costs *costs);
+    /* If set, how many of its held pods may run at once. */
+    double (*concurrency)(const swi_question *question);
+    bool reads_forecasts;
+    /* The default of the `pluginWeight` parameter: offline, the weight of the score beside the
+     * stock scores. At 0 the cheapest node wins outright. */
+    double plugin_weight;
+} swi_policy_kind;
+
+struct sw_policy {
+    const swi_policy_kind *kind;
+    double parameters[SWI_PARAMETERS_MAX];
+    double plugin_weight, reserve;
+};
+
+/* Ways to fill in costs. Those by site leave the nodes of sites without fresh data unknown. */
+void swi_cost_by_node(const swi_question *question,
+                      float (*node_cost)(const swi_question *, const swi_room *), float *costs);
+void swi_cost_by_site(const swi_question *question,
+                      float (*site_cost)(const swi_question *, const swi_site *), float *costs);
+/* The watts that the pod adds, times the policy's watt_cost. */
+void swi_cost_by_watts(const swi_question *question, float *costs);
+/* Adds the pod's start-up energy at its planned price, with each unit weighted. */
+void swi_add_startup_cost(const swi_question *question, swi_units weights, float *costs);
+/* A watt_cost: the planned price of a watt over the run, with each unit weighted. */
+float swi_planned_watt_cost(const swi_question *question, swi_site_entry *entry, swi_units weights);
+
+void swi_cost_by_grid_carbon(const swi_question *question, float *costs);
+
+/* The cores that the pod is taken to use. */
+float swi_added_cpu(const swi_question *question);
+/* The part of a node's avoidable idle power that the pod is taken to cause. */
+float swi_idle_share_w(const swi_question *question, const swi_room *room);
+/* What the pod adds on a node, with that share. */
+float swi_node_watts(const swi_question *question, const swi_node *node);
+/* The same at the site's meter. */
+float swi_node_added_w(const swi_question *question, const swi_node *node);
+
+static inline float swi_weighted(swi_units weights, swi_units amounts)
+{
+    swi_units parts = weights * amounts;
+    return (parts[0] + parts[1]) + (parts[2] + parts[3]);
+}
+
+/* The share of a node's CPU that is not requested. */
+static inline float swi_free_cpu_share(const swi_room *room)
+{
+    return (float)room->free_cpu_micro * room->cpu_share_per_micro;
+}
+
+#endif

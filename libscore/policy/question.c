@@ -1,0 +1,60 @@
+#include "policy/policy.h"
+
+/* A pod that requests nothing still draws something, and should go where that is cheapest. */
+#define ADDED_CPU_MIN 0.001
+#define IDLE_SHARE_MIN 0.01
+
+bool swi_request_read(const sw_request *given, sw_request *request, sw_pod *pod)
+{
+    *request = (sw_request)SW_REQUEST_INIT;
+    return swi_read_sized(request, sizeof *request, given) && request->policy &&
+           swi_pod_read(request->pod, pod) && swi_is_time(request->wall_s);
+}
+
+swi_question swi_ask(sw_cluster *cluster, const sw_policy *policy, const sw_pod *pod, double wall_s)
+{
+    double now_s = sw_clock_simulated_s(&cluster->clock, wall_s);
+    return (swi_question){.cluster = cluster,
+                          .policy = policy,
+                          .pod = pod,
+                          .requests = swi_pod_resources(pod),
+                          .prediction = swi_predict(cluster, pod, now_s),
+                          .wall_s = wall_s,
+                          .now_s = now_s,
+                          .parameters = policy->parameters};
+}
+
+float swi_added_cpu(const swi_question *question)
+{
+    return (float)swi_max(question->pod->measured ? question->pod->measured_cpu
+                                                  : question->pod->cpu * question->pod->utilization,
+                          ADDED_CPU_MIN);
+}
+
+/* Its share of the node's room, and more the emptier it leaves the node: the likelier it is then
+ * that this pod alone keeps the node on. So pods pack, also against the stock scores. */
+float swi_idle_share_w(const swi_question *question, const swi_room *room)
+{
+    const swi_resources *requests = &question->requests;
+    double share = swi_max((float)requests->cpu_micro * room->cpu_share_per_micro,
+                           (float)requests->memory_kib * room->memory_share_per_kib);
+    double free_share = swi_min(swi_free_cpu_share(room),
+                                (float)room->free_memory_kib * room->memory_share_per_kib);
+    share = swi_clamp(share, IDLE_SHARE_MIN, 1);
+    double left = swi_max(free_share - share, 0);
+    return room->avoidable_w * (float)(room->empty ? 1 + 2 * share * left : share * (1 + 2 * left));
+}
+
+float swi_node_watts(const swi_question *question, const swi_node *node)
+{
+    const swi_node_table *table = &question->cluster->table;
+    float cpu_w = swi_added_watts(&node->shape->lines, swi_point_of(&table->columns, node->id),
+                                  swi_added_cpu(question));
+    return cpu_w + (float)swi_extra_w(node->shape, &question->requests) +
+           swi_idle_share_w(question, &table->room[node->id]);
+}
+
+float swi_node_added_w(const swi_question *question, const swi_node *node)
+{
+    return swi_entry_of(question->cluster, node->site)->pue * swi_node_watts(question, node);
+}
