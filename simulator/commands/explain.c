@@ -5,9 +5,9 @@
 #include "commands/commands.h"
 #include "engine/run.h"
 #include "input/timestamp.h"
+#include "ledger/ledger_file.h"
 #include "output/number.h"
 #include "output/text_table.h"
-#include "serve/ledger_file.h"
 #include "serve/ledger_report.h"
 #include "serve/redis_flags.h"
 

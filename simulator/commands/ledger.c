@@ -1,6 +1,6 @@
 #include "base/arguments.h"
 #include "commands/commands.h"
-#include "serve/ledger_file.h"
+#include "ledger/ledger_file.h"
 #include "serve/ledger_report.h"
 
 bool command_ledger(int argc, char **argv, failure *why)

@@ -5,13 +5,13 @@
 #include "base/arguments.h"
 #include "commands/commands.h"
 #include "input/timestamp.h"
+#include "ledger/ledger_file.h"
 #include "output/staging.h"
 #include "report/emissions.h"
 #include "report/export.h"
 #include "report/formats.h"
 #include "report/provenance.h"
 #include "report/savings.h"
-#include "serve/ledger_file.h"
 
 typedef struct {
     const char *ledger_path, *out_folder, *export_folder, *policy;

@@ -5,9 +5,9 @@
 #include "commands/commands.h"
 #include "commands/policy_list.h"
 #include "engine/run.h"
+#include "output/alpha_curve.h"
 #include "output/output.h"
 #include "output/progress.h"
-#include "routing/alpha_curve.h"
 
 typedef struct {
     const char *scenario_path, *directory;

@@ -4,9 +4,9 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "books/site_feed.h"
 #include "engine/agenda.h"
 #include "engine/books.h"
-#include "engine/site_feed.h"
 
 typedef struct {
     const scenario *scenario;

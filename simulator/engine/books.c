@@ -4,10 +4,10 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "books/site_feed.h"
 #include "engine/components.h"
 #include "engine/pod_counts.h"
 #include "engine/savings.h"
-#include "engine/site_feed.h"
 
 sw_pod pod_as_declared(const trace_pod *pod)
 {

@@ -2,9 +2,9 @@
 #ifndef SIMULATOR_ENGINE_BOOKS_H
 #define SIMULATOR_ENGINE_BOOKS_H
 
+#include "books/transfers.h"
 #include "engine/node_meters.h"
 #include "engine/result.h"
-#include "gravity/transfers.h"
 
 typedef struct {
     const scenario *scenario;

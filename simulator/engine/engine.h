@@ -5,9 +5,9 @@
 #include <sunward/move.h>
 #include <sunward/sleep.h>
 
+#include "books/site_feed.h"
 #include "engine/agenda.h"
 #include "engine/books.h"
-#include "engine/site_feed.h"
 #include "routing/routing.h"
 
 #define NO_STAY SIZE_MAX

@@ -1,7 +1,7 @@
 #include "engine/forecast_error.h"
 
 #include "base/units.h"
-#include "engine/site_feed.h"
+#include "books/site_feed.h"
 
 static const double leads_s[FORECAST_LEAD_COUNT] = {HOUR_S, 3 * HOUR_S, 12 * HOUR_S, 24 * HOUR_S};
 

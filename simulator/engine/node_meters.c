@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "engine/site_feed.h"
+#include "books/site_feed.h"
 
 static bool follows_air(const scenario *s, const scenario_node *node)
 {

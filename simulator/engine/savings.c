@@ -2,7 +2,7 @@
 
 #include <sunward/saving.h>
 
-#include "engine/site_feed.h"
+#include "books/site_feed.h"
 
 static sw_usage cost_at(const scenario *s, const run_result *result, size_t site, sw_draw draw)
 {

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "output/number.h"
-#include "routing/service_output.h"
+#include "output/service_output.h"
 
 /* Runs that differ by less in the work that they did are compared without remark. */
 #define SAME_WORK_PCT 0.5

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "engine/site_feed.h"
+#include "books/site_feed.h"
 #include "output/csv_writer.h"
 #include "output/namespace_usage.h"
 

@@ -2,12 +2,12 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "gravity/gravity_output.h"
 #include "input/timestamp.h"
 #include "output/analysis.h"
+#include "output/gravity_output.h"
 #include "output/number.h"
+#include "output/service_output.h"
 #include "output/text_table.h"
-#include "routing/service_output.h"
 
 typedef struct {
     field value; /* Its name is the heading. */

@@ -2,7 +2,7 @@
 #ifndef SIMULATOR_REPORT_EMISSIONS_H
 #define SIMULATOR_REPORT_EMISSIONS_H
 
-#include "report/record.h"
+#include "ledger/record.h"
 
 /* Adds `totals`, `sites`, `namespaces`, `shares` and `timeline`, as in docs/report.md. */
 void emissions_put(const record *r, cJSON *report);

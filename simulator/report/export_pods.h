@@ -2,7 +2,7 @@
 #ifndef SIMULATOR_REPORT_EXPORT_PODS_H
 #define SIMULATOR_REPORT_EXPORT_PODS_H
 
-#include "report/record.h"
+#include "ledger/record.h"
 
 /* Which pods arrive when they first did, and may go anywhere. The rest start where and when they
  * really did. */

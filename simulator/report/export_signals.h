@@ -4,7 +4,7 @@
 
 #include <sunward/plant.h>
 
-#include "report/record.h"
+#include "ledger/record.h"
 
 enum {
     SIGNAL_CARBON = 0,

@@ -2,7 +2,7 @@
 #ifndef SIMULATOR_REPORT_PROVENANCE_H
 #define SIMULATOR_REPORT_PROVENANCE_H
 
-#include "report/record.h"
+#include "ledger/record.h"
 
 /* Adds the period, the carbon basis, `sources` and `gaps`, as in docs/report.md. */
 void provenance_put(const record *r, cJSON *report);

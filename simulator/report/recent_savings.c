@@ -9,8 +9,8 @@
 #include <sunward/redis.h>
 
 #include "base/units.h"
+#include "ledger/ledger_file.h"
 #include "report/savings.h"
-#include "serve/ledger_file.h"
 
 #define WINDOW_S DAY_S
 /* A replay holds its pods in memory, and must not get serve killed for that. */

@@ -5,7 +5,7 @@
 #ifndef SIMULATOR_REPORT_SAVINGS_H
 #define SIMULATOR_REPORT_SAVINGS_H
 
-#include "report/record.h"
+#include "ledger/record.h"
 
 /* Adds `savings` and `replayed_carbon_g`, as in docs/report.md. The policy is the one that is tried
  * on the pods that shadow mode watched. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gravity/transfers.h"
+#include "books/transfers.h"
 
 struct data_advisor {
     twin *twin;

@@ -3,9 +3,9 @@
 #ifndef SIMULATOR_SERVE_DATA_ADVISOR_H
 #define SIMULATOR_SERVE_DATA_ADVISOR_H
 
+#include "ledger/twin.h"
 #include "serve/exposition.h"
 #include "serve/json_view.h"
-#include "serve/twin.h"
 
 typedef struct data_advisor data_advisor;
 

@@ -1,7 +1,7 @@
 #include "serve/exchange.h"
 
+#include "ledger/run_history.h"
 #include "serve/live_feeds.h"
-#include "serve/run_history.h"
 
 /* A charge that was provisional is corrected within a step only if steps are this long. */
 #define CORRECT_AFTER_S 5

@@ -2,10 +2,10 @@
 #ifndef SIMULATOR_SERVE_EXCHANGE_H
 #define SIMULATOR_SERVE_EXCHANGE_H
 
-#include "engine/site_feed.h"
+#include "books/site_feed.h"
 #include "feeds/poller.h"
+#include "ledger/twin.h"
 #include "serve/data_advisor.h"
-#include "serve/twin.h"
 
 typedef struct {
     twin *twin;

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
+#include "ledger/database.h"
 #include "output/json_writer.h"
-#include "serve/database.h"
 
 const cJSON *json_at(const cJSON *object, const char *key);     /* NULL if it is missing or null. */
 double json_number_at(const cJSON *object, const char *key);    /* NaN if it is no number. */

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "input/timestamp.h"
+#include "ledger/ledger_file.h"
 #include "output/number.h"
 #include "output/text_table.h"
-#include "serve/ledger_file.h"
 
 /* A column's name is its key in the JSON. */
 #define USAGE_SUMS                                                  \

@@ -2,7 +2,7 @@
 #ifndef SIMULATOR_SERVE_LEDGER_REPORT_H
 #define SIMULATOR_SERVE_LEDGER_REPORT_H
 
-#include "serve/database.h"
+#include "ledger/database.h"
 #include "serve/json_view.h"
 
 /* How the rows are grouped: "site", "namespace" or "pod". NULL for any other name. */

@@ -3,9 +3,9 @@
 #define SIMULATOR_SERVE_LOOP_H
 
 #include "feeds/poller.h"
+#include "ledger/twin.h"
 #include "report/recent_savings.h"
 #include "serve/listener.h"
-#include "serve/twin.h"
 
 typedef struct {
     twin *twin;

@@ -1,7 +1,7 @@
 /* Plants from a scenario file to the meter, the policy, the ledger and Redis. */
 #include <stdlib.h>
 
-#include "serve/twin.h"
+#include "ledger/twin.h"
 #include "support/live_rig.h"
 #include "support/runs.h"
 #include "support/two_sites.h"

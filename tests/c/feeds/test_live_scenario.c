@@ -1,7 +1,7 @@
 /* Scenarios with feeds, as they are loaded and as a policy sees their sites. Nothing is fetched. */
 #include <stdlib.h>
 
-#include "engine/site_feed.h"
+#include "books/site_feed.h"
 #include "feeds/cache.h"
 #include "feeds/feed_bench.h"
 #include "input/loading.h"

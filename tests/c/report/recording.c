@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "serve/twin.h"
+#include "ledger/twin.h"
 #include "support/check.h"
 
 /* The twin's wall time is seconds from the scenario's start. */

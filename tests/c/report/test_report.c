@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "feeds/feed.h"
+#include "ledger/twin.h"
 #include "report/recording.h"
-#include "serve/twin.h"
 #include "support/browser.h"
 #include "support/live_rig.h"
 

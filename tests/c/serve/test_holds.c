@@ -1,8 +1,8 @@
 /* Holds, savings and run times, from the scheduler's store through Redis to the ledger and back. */
 #include <stdlib.h>
 
-#include "serve/run_history.h"
-#include "serve/twin.h"
+#include "ledger/run_history.h"
+#include "ledger/twin.h"
 #include "support/live_rig.h"
 #include "support/two_sites.h"
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "serve/twin.h"
+#include "ledger/twin.h"
 #include "support/check.h"
 #include "support/scratch.h"
 #include "support/two_sites.h"

@@ -1,0 +1,35 @@
+/* Books transfers between sites, offline and in `sunward serve`. The network belongs to no node, so
+ * each end is part of its site's other load. */
+#ifndef SIMULATOR_BOOKS_TRANSFERS_H
+#define SIMULATOR_BOOKS_TRANSFERS_H
+
+#include <sunward/gravity.h>
+#include <sunward/meter.h>
+
+#include "input/scenario.h"
+
+typedef struct {
+    const scenario *scenario;
+    sw_data_place *data; /* One for each data set. The caller may change its site. */
+    double *copied_gb;   /* By site, in the step at hand. The caller adds to both ends. */
+    sw_traffic_stay *stays;
+    size_t stay_count, stay_capacity;
+
+    /* By site, of the step last booked. Copies are included. */
+    double *site_gb;
+    sw_usage *usage;
+} transfers;
+
+/* Borrows the scenario. Its data sets start where it has them. */
+transfers *transfers_new(const scenario *s);
+void transfers_free(transfers *t); /* Accepts NULL. */
+
+/* For the step at hand. The texts are borrowed until that is booked. */
+void transfers_add_stay(transfers *t, sw_traffic_stay stay);
+/* As sw_meter_book, with the transfers on top. */
+sw_status transfers_book(transfers *t, const sw_meter_step *step);
+
+/* The data sets where they are now, as libscore takes them. The caller frees the array. */
+sw_data_set *transfers_data_sets(const transfers *t);
+
+#endif

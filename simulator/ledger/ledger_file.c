@@ -1,0 +1,230 @@
+#include "ledger/ledger_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "input/timestamp.h"
+
+enum { APPLICATION_ID = 0x53574c47 }; /* "SWLG" */
+
+typedef struct {
+    char text[24];
+} seed_text;
+
+/* As text, because SQLite's integers are signed. */
+static seed_text seed_of(const scenario *s)
+{
+    seed_text seed;
+    snprintf(seed.text, sizeof seed.text, "%llu", (unsigned long long)s->seed);
+    return seed;
+}
+
+static void create(database *db, const scenario *s, const sw_clock *clock)
+{
+    char *marks = must_format("PRAGMA application_id = %d", APPLICATION_ID);
+    database_script(db, marks);
+    free(marks);
+    ledger_schema_upgrade(db, LEDGER_VERSION);
+
+    seed_text seed = seed_of(s);
+    database_run(db, "INSERT INTO run VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?2, 0, ?2)", TEXT(s->name),
+                 NUMBER(s->start_s), NUMBER(s->step_s), TEXT(seed.text), NUMBER(clock->wall_s),
+                 NUMBER(clock->speed));
+    for (size_t i = 0; i < s->site_count; i++)
+        database_run(db, "INSERT INTO sites (name, stored_wh) VALUES (?, ?)",
+                     TEXT(s->sites[i].name), NUMBER(s->sites[i].initial_stored_wh));
+    database_script(db, "INSERT INTO site_usage (site, part) SELECT name, column1"
+                        " FROM sites, (VALUES ('meter'), ('idle'), ('pods'), ('other'))");
+}
+
+static bool is_blank(database *db)
+{
+    return database_number(db, database_select(db, "SELECT count(*) FROM sqlite_master")) == 0 &&
+           database_number(db, database_select(db, "PRAGMA application_id")) == 0 && !db->error;
+}
+
+static bool check_format(database *db, failure *why)
+{
+    double application = database_number(db, database_select(db, "PRAGMA application_id"));
+    double version = database_number(db, database_select(db, "PRAGMA user_version"));
+    if (!database_ok(db, why))
+        return false;
+    if (application != APPLICATION_ID || version < 1)
+        return fail_at(why, db->path, 0, "not a Sunward ledger");
+    if (version > LEDGER_VERSION)
+        return fail_at(why, db->path, 0,
+                       "the ledger has the newer format %.0f, and this sunward reads format %d",
+                       version, LEDGER_VERSION);
+    return true;
+}
+
+static bool has_same_sites(database *db, const scenario *s)
+{
+    bool same = database_number(db, database_select(db, "SELECT count(*) FROM sites")) ==
+                (double)s->site_count;
+    for (size_t i = 0; same && i < s->site_count; i++)
+        same = database_number(db, database_query(db, "SELECT 1 FROM sites WHERE name = ?",
+                                                  TEXT(s->sites[i].name))) != 0;
+    return same;
+}
+
+/* A run may be made longer or shorter, unless that cuts what is booked or splits a step. */
+static bool duration_fits(const scenario *s, double booked_until_s)
+{
+    double booked_s = booked_until_s - s->start_s;
+    bool at_end = fabs(booked_s - s->duration_s) < 1e-4;
+    return at_end || (booked_s < s->duration_s && fabs(remainder(booked_s, s->step_s)) < 1e-4);
+}
+
+static const char *first_difference(database *db, sqlite3_stmt *run, const scenario *s)
+{
+    if (strcmp(column_text(run, 0), s->name) != 0)
+        return "name";
+    if (column_number(run, 1, NAN) != s->start_s)
+        return "start";
+    if (column_number(run, 2, NAN) != s->step_s)
+        return "step";
+    if (strcmp(column_text(run, 3), seed_of(s).text) != 0)
+        return "seed";
+    if (!duration_fits(s, column_number(run, 4, NAN)))
+        return "duration";
+    return has_same_sites(db, s) ? NULL : "list of sites";
+}
+
+static bool check_scenario(database *db, const scenario *s, failure *why)
+{
+    sqlite3_stmt *run =
+        database_select(db, "SELECT scenario, start_s, step_s, seed, booked_until_s FROM run");
+    if (!database_next(db, run))
+        return database_ok(db, why) && fail_at(why, db->path, 0, "the ledger has lost its run");
+    const char *difference = first_difference(db, run, s);
+    if (!database_ok(db, why))
+        return false;
+    if (difference)
+        return fail_at(why, db->path, 0,
+                       "the ledger belongs to another scenario (\"%s\", from %s): its %s differs; "
+                       "give --ledger a new file",
+                       column_text(run, 0), timestamp_format(column_number(run, 1, 0)).text,
+                       difference);
+    return true;
+}
+
+/* Not one of SQLite's locks, which would keep readers out or lapse between transactions. */
+static bool lock(ledger_file *file, const char *path, failure *why)
+{
+    struct stat status;
+    file->lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (file->lock_fd < 0 || fstat(file->lock_fd, &status) != 0)
+        return fail_at(why, path, 0, "cannot open the ledger: %s", strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return fail_at(why, path, 0, "a ledger must be a regular file");
+    /* SQLite would take a file of one byte for an empty one. */
+    if (status.st_size == 1)
+        return fail_at(why, path, 0, "not a Sunward ledger");
+    if (flock(file->lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        return fail_at(why, path, 0, "the ledger is in use by another sunward serve");
+    return fail_system(why, "%s: cannot lock the ledger: %s", path, strerror(errno));
+}
+
+/* Returns whether it holds anything. Close `db` either way. */
+static bool open_to_inspect(database *db, const char *path)
+{
+    database_open(db, path, SQLITE_OPEN_READONLY);
+    bool blank = is_blank(db);
+    if (sqlite3_extended_errcode(db->handle) != SQLITE_READONLY_ROLLBACK)
+        return !blank;
+    /* A writer was killed while it changed the journal mode, and only a writer can undo that. */
+    database_close(db);
+    database_open(db, path, SQLITE_OPEN_READWRITE);
+    return !is_blank(db);
+}
+
+double ledger_file_live_start_s(const char *path)
+{
+    struct stat status;
+    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NAN;
+    database db;
+    open_to_inspect(&db, path);
+    double start_s = database_number(
+        &db,
+        database_select(&db, "SELECT start_s FROM run WHERE start_s = start_wall_s AND speed = 1"));
+    database_close(&db);
+    return start_s > 0 ? start_s : NAN;
+}
+
+static bool inspect(ledger_file *file, const char *path, const scenario *s, failure *why)
+{
+    database db;
+    file->resumed = open_to_inspect(&db, path);
+    bool ok = !file->resumed || (check_format(&db, why) && check_scenario(&db, s, why));
+    database_close(&db);
+    return ok;
+}
+
+bool ledger_file_open(ledger_file *file, const char *path, const scenario *s, const sw_clock *clock,
+                      failure *why)
+{
+    *file = (ledger_file){.lock_fd = -1};
+    bool ok = !path || (lock(file, path, why) && inspect(file, path, s, why));
+    if (ok) {
+        database_open(&file->db, path ? path : "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+        /* FULL, because the scheduler forgets a stay once a commit has been announced. */
+        database_script(&file->db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                                   "PRAGMA secure_delete = OFF; BEGIN IMMEDIATE");
+        if (file->resumed)
+            ledger_schema_upgrade(&file->db, LEDGER_VERSION);
+        else
+            create(&file->db, s, clock);
+        ok = ledger_file_commit(file, why);
+    }
+    if (!ok)
+        ledger_file_close(file);
+    return ok;
+}
+
+bool ledger_file_commit(ledger_file *file, failure *why)
+{
+    database_script(&file->db, "COMMIT; BEGIN IMMEDIATE");
+    return database_ok(&file->db, why);
+}
+
+void ledger_file_close(ledger_file *file)
+{
+    if (file->db.handle) {
+        /* At rest the ledger is one file, readable from a read-only disk. A reader may prevent
+         * this, which does no harm. */
+        sqlite3_busy_timeout(file->db.handle, 0);
+        database_script(&file->db, "ROLLBACK; PRAGMA journal_mode = DELETE");
+    }
+    database_close(&file->db);
+    if (file->lock_fd >= 0)
+        close(file->lock_fd);
+    file->lock_fd = -1;
+}
+
+bool ledger_file_read(database *db, const char *path, failure *why)
+{
+    *db = (database){0};
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return fail_at(why, path, 0, "cannot open the ledger: %s", strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return fail_at(why, path, 0, "a ledger must be a regular file");
+    database_open(db, path, SQLITE_OPEN_READONLY);
+    database_script(db, "BEGIN");
+    if (!check_format(db, why))
+        return false;
+    if (database_number(db, database_select(db, "PRAGMA user_version")) < LEDGER_VERSION)
+        return fail_at(why, path, 0,
+                       "the ledger has an older format; sunward serve upgrades it when it starts");
+    return true;
+}

@@ -1,0 +1,30 @@
+/* The ledger's SQLite file: whose it is, and who may write it. */
+#ifndef SIMULATOR_LEDGER_LEDGER_FILE_H
+#define SIMULATOR_LEDGER_LEDGER_FILE_H
+
+#include <sunward/clock.h>
+
+#include "input/scenario.h"
+#include "ledger/ledger_schema.h"
+
+typedef struct {
+    database db; /* Always inside a transaction. */
+    int lock_fd; /* -1 for none. */
+    bool resumed;
+} ledger_file;
+
+/* When the ledger's run began, if that ran on wall time. Otherwise, or with no such ledger, NaN. */
+double ledger_file_live_start_s(const char *path);
+
+/* Resumes the ledger, or creates it with this clock; a NULL path gives a temporary one. A file
+ * that is refused is not changed. Call ledger_file_close only after success. */
+bool ledger_file_open(ledger_file *file, const char *path, const scenario *s, const sw_clock *clock,
+                      failure *why);
+bool ledger_file_commit(ledger_file *file, failure *why);
+/* Discards what was not committed. */
+void ledger_file_close(ledger_file *file);
+
+/* Opens one consistent view, also while serve writes. Close `db` even if this fails. */
+bool ledger_file_read(database *db, const char *path, failure *why);
+
+#endif

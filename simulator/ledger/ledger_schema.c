@@ -1,0 +1,129 @@
+#include "ledger/ledger_schema.h"
+
+#include <stdlib.h>
+
+#define USAGE_COLUMNS                                                        \
+    " energy_wh REAL NOT NULL DEFAULT 0, import_wh REAL NOT NULL DEFAULT 0," \
+    " carbon_g REAL NOT NULL DEFAULT 0, money REAL NOT NULL DEFAULT 0"
+
+static const char format_1[] =
+    "CREATE TABLE run (scenario TEXT NOT NULL, start_s REAL NOT NULL, step_s REAL NOT NULL,"
+    " seed TEXT NOT NULL, start_wall_s REAL NOT NULL, speed REAL NOT NULL,"
+    " booked_until_s REAL NOT NULL, watermark_wall_s REAL NOT NULL DEFAULT 0);"
+
+    "CREATE TABLE sites (name TEXT PRIMARY KEY, stored_wh REAL NOT NULL,"
+    " generation_wh REAL NOT NULL DEFAULT 0, export_wh REAL NOT NULL DEFAULT 0,"
+    " export_money REAL NOT NULL DEFAULT 0) WITHOUT ROWID;"
+
+    "CREATE TABLE stores (site TEXT, name TEXT, stored_wh REAL NOT NULL,"
+    " PRIMARY KEY (site, name)) WITHOUT ROWID;"
+
+    "CREATE TABLE site_usage (site TEXT, part TEXT," USAGE_COLUMNS ","
+    " PRIMARY KEY (site, part)) WITHOUT ROWID;"
+
+    "CREATE TABLE site_steps (start_s REAL, site TEXT, generation_wh REAL, load_wh REAL,"
+    " import_wh REAL, export_wh REAL, carbon_g REAL, money REAL, stored_wh REAL,"
+    " end_s REAL, curtailed_wh REAL, charge_wh REAL, discharge_wh REAL, carbon_g_per_kwh REAL,"
+    " price_per_mwh REAL, export_price_per_mwh REAL,"
+    " PRIMARY KEY (start_s, site)) WITHOUT ROWID;"
+
+    "CREATE TABLE nodes (name TEXT PRIMARY KEY, site TEXT, type TEXT, cpu REAL, memory_gib REAL);"
+
+    "CREATE TABLE stays (id INTEGER PRIMARY KEY, uid TEXT NOT NULL UNIQUE, namespace TEXT NOT NULL,"
+    " name TEXT NOT NULL, node TEXT NOT NULL, cpu REAL NOT NULL, utilization REAL NOT NULL,"
+    " start_s REAL NOT NULL, end_s REAL, end_estimated INTEGER NOT NULL DEFAULT 0, decision TEXT,"
+    " startup_wh REAL NOT NULL DEFAULT 0, learned INTEGER NOT NULL DEFAULT 0);"
+
+    "CREATE TABLE holds (pod INTEGER PRIMARY KEY, arrival_s REAL NOT NULL, at_once_site TEXT,"
+    " hold TEXT NOT NULL, saved_import_wh REAL, saved_carbon_g REAL, saved_money REAL);"
+
+    "CREATE TABLE runs (id INTEGER PRIMARY KEY, group_name TEXT NOT NULL, end_s REAL NOT NULL,"
+    " duration_s REAL NOT NULL, stated_s REAL NOT NULL, input_bytes REAL NOT NULL);"
+    "CREATE INDEX runs_by_group ON runs (group_name);"
+    "CREATE TABLE groups (name TEXT PRIMARY KEY, newest_run INTEGER NOT NULL UNIQUE,"
+    " end_s REAL NOT NULL, published_run INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TRIGGER forget_runs AFTER DELETE ON groups"
+    " BEGIN DELETE FROM runs WHERE group_name = old.name; END;"
+
+    /* Each step rewrites the open stays' usage, so it has a narrow table of its own. */
+    "CREATE TABLE open_usage (stay INTEGER PRIMARY KEY, site TEXT," USAGE_COLUMNS ");"
+    "CREATE TABLE closed_usage (stay INTEGER PRIMARY KEY, site TEXT," USAGE_COLUMNS ");"
+
+    "CREATE VIEW pods AS SELECT uid, namespace, name, node, site, cpu, utilization, start_s, end_s,"
+    " end_estimated, energy_wh, import_wh, carbon_g, money, decision, arrival_s, at_once_site,"
+    " saved_import_wh, saved_carbon_g, saved_money, hold"
+    " FROM (SELECT * FROM closed_usage UNION ALL SELECT * FROM open_usage) JOIN stays ON id = stay"
+    " LEFT JOIN holds ON pod = id;"
+
+    "CREATE TABLE gaps (from_s REAL NOT NULL, to_s REAL NOT NULL, reason TEXT NOT NULL);";
+
+/* Adds what a report needs, and what outlasts the detail. */
+static const char format_2[] =
+    "ALTER TABLE run ADD detail_from_s REAL; UPDATE run SET detail_from_s = booked_until_s;"
+    "ALTER TABLE sites ADD unmet_wh REAL NOT NULL DEFAULT 0;"
+    "CREATE TABLE setups (from_s REAL PRIMARY KEY, setup TEXT NOT NULL);"
+
+    "ALTER TABLE site_steps ADD unmet_wh REAL; ALTER TABLE site_steps ADD idle_wh REAL;"
+    "ALTER TABLE site_steps ADD pods_wh REAL; ALTER TABLE site_steps ADD idle_carbon_g REAL;"
+    "ALTER TABLE site_steps ADD pods_carbon_g REAL; ALTER TABLE site_steps ADD other_load_w REAL;"
+    "ALTER TABLE site_steps ADD renewable_share REAL; ALTER TABLE site_steps ADD inlet_c REAL;"
+    "ALTER TABLE site_steps ADD measured_load_wh REAL;"
+    "ALTER TABLE site_steps ADD measured_generation_wh REAL;"
+    "ALTER TABLE site_steps ADD generator0_w REAL; ALTER TABLE site_steps ADD generator1_w REAL;"
+    "ALTER TABLE site_steps ADD generator2_w REAL; ALTER TABLE site_steps ADD generator3_w REAL;"
+    "ALTER TABLE site_steps ADD store0_wh REAL; ALTER TABLE site_steps ADD store1_wh REAL;"
+    "ALTER TABLE site_steps ADD store2_wh REAL; ALTER TABLE site_steps ADD store3_wh REAL;"
+
+    "CREATE TABLE namespace_hours (start_s REAL, site TEXT, namespace TEXT,"
+    " core_hours REAL NOT NULL," USAGE_COLUMNS ", PRIMARY KEY (start_s, site, namespace))"
+    " WITHOUT ROWID;"
+
+    "ALTER TABLE nodes ADD gpu REAL; ALTER TABLE nodes ADD joined_s REAL;"
+    "ALTER TABLE nodes ADD may_sleep INTEGER; ALTER TABLE nodes ADD closed INTEGER;"
+    "CREATE TABLE node_spans (id INTEGER PRIMARY KEY, name TEXT NOT NULL, site TEXT NOT NULL,"
+    " type TEXT NOT NULL, cpu REAL NOT NULL, memory_gib REAL NOT NULL, gpu REAL NOT NULL,"
+    " may_sleep INTEGER NOT NULL, closed INTEGER NOT NULL, from_s REAL NOT NULL, to_s REAL);"
+    "CREATE INDEX node_spans_by_end ON node_spans (to_s, name);"
+    "CREATE TABLE sleeps (node TEXT NOT NULL, from_s REAL NOT NULL, to_s REAL);"
+    "CREATE INDEX sleeps_by_end ON sleeps (to_s, node);"
+
+    "ALTER TABLE stays ADD memory_gib REAL; ALTER TABLE stays ADD gpu REAL;"
+    "ALTER TABLE stays ADD disk_mb_per_s REAL; ALTER TABLE stays ADD network_mb_per_s REAL;"
+    "ALTER TABLE stays ADD measured_cpu REAL; ALTER TABLE stays ADD group_name TEXT;"
+    "ALTER TABLE stays ADD stated_s REAL; ALTER TABLE stays ADD input_bytes REAL;"
+    "ALTER TABLE stays ADD placement TEXT NOT NULL DEFAULT 'fixed';"
+    "ALTER TABLE stays ADD talks_to TEXT;"
+    "CREATE INDEX stays_by_end ON stays (end_s);"
+    "ALTER TABLE open_usage ADD booked_s REAL; ALTER TABLE open_usage ADD work_core_s REAL;"
+    "ALTER TABLE closed_usage ADD booked_s REAL; ALTER TABLE closed_usage ADD work_core_s REAL;"
+
+    "CREATE TABLE transfers (site TEXT PRIMARY KEY, gb REAL NOT NULL," USAGE_COLUMNS ")"
+    " WITHOUT ROWID;"
+
+    "CREATE TABLE retired_pods (namespace TEXT, site TEXT, pods INTEGER NOT NULL," USAGE_COLUMNS ","
+    " pods_held INTEGER NOT NULL, saved_import_wh REAL NOT NULL, saved_carbon_g REAL NOT NULL,"
+    " saved_money REAL NOT NULL, PRIMARY KEY (namespace, site)) WITHOUT ROWID;"
+    "CREATE VIEW pod_totals AS SELECT * FROM retired_pods UNION ALL"
+    " SELECT namespace, site, 1, energy_wh, import_wh, carbon_g, money, arrival_s IS NOT NULL,"
+    " saved_import_wh, saved_carbon_g, saved_money"
+    " FROM pods WHERE start_s < (SELECT booked_until_s FROM run);"
+
+    /* So that a scrape need not add up every hold. */
+    "CREATE TABLE hold_savings AS SELECT total(saved_import_wh) AS import_wh,"
+    " total(saved_carbon_g) AS carbon_g, total(saved_money) AS money FROM holds;"
+    "CREATE TRIGGER add_saving AFTER UPDATE OF saved_carbon_g ON holds BEGIN UPDATE hold_savings"
+    " SET import_wh = import_wh + new.saved_import_wh - coalesce(old.saved_import_wh, 0),"
+    " carbon_g = carbon_g + new.saved_carbon_g - coalesce(old.saved_carbon_g, 0),"
+    " money = money + new.saved_money - coalesce(old.saved_money, 0); END;";
+
+void ledger_schema_upgrade(database *db, int version)
+{
+    static const char *const formats[LEDGER_VERSION] = {format_1, format_2};
+    for (int had = (int)database_number(db, database_select(db, "PRAGMA user_version"));
+         had < version; had++) {
+        database_script(db, formats[had]);
+        char *mark = must_format("PRAGMA user_version = %d", had + 1);
+        database_script(db, mark);
+        free(mark);
+    }
+}

@@ -1,0 +1,21 @@
+/* The ledger's tables, which docs/serve.md describes. Each format builds on the one before. */
+#ifndef SIMULATOR_LEDGER_LEDGER_SCHEMA_H
+#define SIMULATOR_LEDGER_LEDGER_SCHEMA_H
+
+#include <math.h>
+
+#include "ledger/database.h"
+
+enum { LEDGER_VERSION = 2 };
+
+/* Usage by namespace is kept by the hour, so reports and retention cut there. A step belongs to the
+ * hour in which it starts. */
+static inline double ledger_hour_s(double time_s)
+{
+    return floor(time_s / 3600) * 3600;
+}
+
+/* Brings an empty or older ledger up to that format, inside the caller's transaction. */
+void ledger_schema_upgrade(database *db, int version);
+
+#endif

@@ -1,0 +1,35 @@
+#include "ledger/namespace_book.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ledger/ledger_schema.h"
+
+static int by_site_and_namespace(const void *left, const void *right)
+{
+    const namespace_share *a = left, *b = right;
+    int order = strcmp(a->site, b->site);
+    return order ? order : strcmp(a->namespace_name, b->namespace_name);
+}
+
+void namespace_book_save(database *ledger, double step_start_s, namespace_share *shares,
+                         size_t count)
+{
+    qsort(shares, count, sizeof *shares, by_site_and_namespace);
+    for (size_t i = 0; i < count;) {
+        namespace_share sum = shares[i];
+        while (++i < count && by_site_and_namespace(&sum, &shares[i]) == 0) {
+            sum.core_hours += shares[i].core_hours;
+            sw_usage_add(&sum.usage, &shares[i].usage);
+        }
+        database_run(ledger,
+                     "INSERT INTO namespace_hours VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)"
+                     " ON CONFLICT DO UPDATE SET core_hours = core_hours + ?4,"
+                     " energy_wh = energy_wh + ?5, import_wh = import_wh + ?6,"
+                     " carbon_g = carbon_g + ?7, money = money + ?8",
+                     NUMBER(ledger_hour_s(step_start_s)), TEXT(sum.site), TEXT(sum.namespace_name),
+                     NUMBER(sum.core_hours), NUMBER(sum.usage.energy_wh),
+                     NUMBER(sum.usage.import_wh), NUMBER(sum.usage.carbon_g),
+                     NUMBER(sum.usage.money));
+    }
+}

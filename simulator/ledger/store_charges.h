@@ -1,0 +1,15 @@
+/* The charge of each store at a site with a plant, kept in the ledger by the store's name. */
+#ifndef SIMULATOR_LEDGER_STORE_CHARGES_H
+#define SIMULATOR_LEDGER_STORE_CHARGES_H
+
+#include <sunward/meter.h>
+
+#include "input/scenario.h"
+#include "ledger/database.h"
+
+/* Neither does anything for a site without a plant. A store that is new to the ledger keeps its
+ * initial charge. */
+void store_charges_load(database *db, const scenario_site *site, sw_meter_site *metered);
+void store_charges_save(database *db, const scenario_site *site, const sw_meter_site *metered);
+
+#endif
