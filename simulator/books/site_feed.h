@@ -6,7 +6,7 @@
 #include <sunward/cluster.h>
 #include <sunward/meter.h>
 
-#include "input/scenario.h"
+#include "scenario/scenario.h"
 
 /* The values that hold for the step that starts at time_s, since 1970. */
 void site_signals(const scenario_site *site, double time_s, double signals[SW_SIGNAL_COUNT]);

@@ -6,7 +6,7 @@
 #include <sunward/gravity.h>
 #include <sunward/meter.h>
 
-#include "input/scenario.h"
+#include "scenario/scenario.h"
 
 typedef struct {
     const scenario *scenario;

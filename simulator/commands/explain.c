@@ -4,12 +4,12 @@
 #include "base/arguments.h"
 #include "commands/commands.h"
 #include "engine/run.h"
-#include "input/timestamp.h"
 #include "ledger/ledger_file.h"
-#include "output/number.h"
-#include "output/text_table.h"
 #include "serve/ledger_report.h"
 #include "serve/redis_flags.h"
+#include "text/number_text.h"
+#include "text/text_table.h"
+#include "text/timestamp.h"
 
 typedef struct {
     const char *pod;

@@ -7,8 +7,8 @@
 #include "commands/commands.h"
 #include "fit/fitted_types.h"
 #include "fit/latency.h"
-#include "input/names.h"
-#include "input/settings.h"
+#include "text/names.h"
+#include "text/settings.h"
 
 enum { DEFAULT_RANGE_S = 7 * DAY_S, DEFAULT_STEP_S = 300 };
 

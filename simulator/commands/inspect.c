@@ -4,12 +4,12 @@
 
 #include "base/arguments.h"
 #include "commands/commands.h"
-#include "input/series_file.h"
-#include "input/trace_file.h"
 #include "inspect/describe.h"
-#include "output/json_writer.h"
-#include "output/number.h"
-#include "output/text_table.h"
+#include "scenario/trace_file.h"
+#include "series/series_file.h"
+#include "text/json.h"
+#include "text/number_text.h"
+#include "text/text_table.h"
 
 enum { INSPECT_FORMAT_VERSION = 1 };
 

@@ -7,8 +7,8 @@
 #include "base/arguments.h"
 #include "base/memory.h"
 #include "commands/commands.h"
-#include "input/names.h"
 #include "replay/earlier.h"
+#include "text/names.h"
 
 #define START_AHEAD_MAX_S (366 * 86400.0)
 

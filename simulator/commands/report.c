@@ -4,7 +4,6 @@
 
 #include "base/arguments.h"
 #include "commands/commands.h"
-#include "input/timestamp.h"
 #include "ledger/ledger_file.h"
 #include "output/staging.h"
 #include "report/emissions.h"
@@ -12,6 +11,7 @@
 #include "report/formats.h"
 #include "report/provenance.h"
 #include "report/savings.h"
+#include "text/timestamp.h"
 
 typedef struct {
     const char *ledger_path, *out_folder, *export_folder, *policy;

@@ -3,10 +3,10 @@
 #include "base/arguments.h"
 #include "base/units.h"
 #include "commands/commands.h"
-#include "input/timestamp.h"
 #include "serve/ledger_report.h"
 #include "serve/loop.h"
 #include "serve/redis_flags.h"
+#include "text/timestamp.h"
 
 /* Catches a time in milliseconds. */
 #define START_AT_MAX_S 1e11

@@ -3,14 +3,14 @@
 #include "base/arguments.h"
 #include "base/memory.h"
 #include "commands/commands.h"
-#include "input/timestamp.h"
-#include "output/number.h"
-#include "output/text_table.h"
 #include "serve/data_advisor.h"
-#include "serve/json_view.h"
 #include "serve/live_feeds.h"
 #include "serve/redis_flags.h"
 #include "serve/survey.h"
+#include "text/json.h"
+#include "text/number_text.h"
+#include "text/text_table.h"
+#include "text/timestamp.h"
 
 static const json_column site_columns[] = {
     {"Site", "name", 0, 0},

@@ -2,7 +2,7 @@
 #ifndef SIMULATOR_ENGINE_FORECAST_ERROR_H
 #define SIMULATOR_ENGINE_FORECAST_ERROR_H
 
-#include "input/scenario.h"
+#include "scenario/scenario.h"
 
 enum { FORECAST_LEAD_COUNT = 4, FORECAST_ERRORS_MAX = SW_SIGNAL_COUNT * FORECAST_LEAD_COUNT };
 

@@ -10,8 +10,8 @@
 #include <sunward/meter.h>
 
 #include "base/failure.h"
-#include "input/scenario.h"
 #include "routing/service_result.h"
+#include "scenario/scenario.h"
 
 /* A pod's time on one node. A pod that moves has several, which overlap while it does. */
 typedef struct {

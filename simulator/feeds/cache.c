@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "feeds/provider.h"
-#include "input/names.h"
-#include "input/text_file.h"
+#include "text/names.h"
+#include "text/text_file.h"
 
 #define FORMAT_LINE "sunward feed cache 1\n"
 enum { FILE_MIB_MAX = 256 };

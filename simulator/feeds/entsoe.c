@@ -5,7 +5,7 @@
 
 #include "feeds/entsoe_document.h"
 #include "feeds/provider.h"
-#include "input/names.h"
+#include "text/names.h"
 
 /* Named as Electricity Maps names them, so that a site's one zone serves both, and as the market
  * does. */

@@ -7,7 +7,7 @@
 #include <expat.h>
 
 #include "feeds/provider.h"
-#include "input/timestamp.h"
+#include "text/timestamp.h"
 
 enum { SLOTS_MAX = 100000 };
 

@@ -10,8 +10,8 @@
 #include <sunward/energy.h>
 
 #include "feeds/provider.h"
-#include "input/names.h"
-#include "input/text_file.h"
+#include "text/names.h"
+#include "text/text_file.h"
 
 enum { DEFAULT_TIMEOUT_S = 30, KEY_LENGTH_MAX = 8192 };
 

@@ -4,9 +4,9 @@
 
 #include <sunward/weather.h>
 
-#include "input/carbon_basis.h"
-#include "input/series.h"
-#include "input/settings.h"
+#include "series/carbon_basis.h"
+#include "series/series.h"
+#include "text/settings.h"
 
 /* What a site uses a feed for, which decides what is asked of the service. */
 typedef enum {

@@ -7,7 +7,7 @@
 #include <time.h>
 
 #include "feeds/provider.h"
-#include "input/timestamp.h"
+#include "text/timestamp.h"
 
 static void hide(char *text, const char *secret)
 {

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "feeds/feed.h"
-#include "serve/json_view.h"
+#include "text/json.h"
 
 enum { HTTP_BAD_REQUEST = 400, HTTP_UNAUTHORIZED = 401, HTTP_FORBIDDEN = 403, HTTP_TOO_MANY = 429 };
 enum { FEED_PROBLEM_SIZE = 240 };

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "feeds/provider.h"
-#include "input/timestamp.h"
+#include "text/timestamp.h"
 
 /* It is asked about a plant of this size, so that sites at one place share a feed. */
 #define ASKED_PEAK_W 1000.0

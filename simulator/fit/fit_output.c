@@ -1,7 +1,7 @@
 #include "fit/fitted_types.h"
-#include "output/number.h"
-#include "output/text_table.h"
-#include "serve/json_view.h"
+#include "text/json.h"
+#include "text/number_text.h"
+#include "text/text_table.h"
 
 enum { JSON_VERSION = 1 };
 

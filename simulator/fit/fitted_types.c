@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "input/names.h"
+#include "text/names.h"
 
 /* Leaves room in a label value for a number that tells twins apart. */
 enum { NAME_LENGTH_MAX = 54 };

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "input/table.h"
-#include "output/json_writer.h"
-#include "output/number.h"
+#include "text/json.h"
+#include "text/number_text.h"
+#include "text/table.h"
 
 enum { LATENCY_FORMAT_VERSION = 1 };
 #define LATENCY_LEAST_S 1e-6

@@ -4,7 +4,7 @@
 
 #include <sunward/route.h>
 
-#include "input/text_file.h"
+#include "text/text_file.h"
 
 typedef struct {
     sw_latency_model model;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/names.h"
+#include "text/names.h"
 
 /* A rate over counters overshoots a little, so a CPU share may too. */
 const measure_kind measure_kinds[MEASURE_COUNT] = {

@@ -2,9 +2,9 @@
 #ifndef SIMULATOR_FIT_SAMPLES_H
 #define SIMULATOR_FIT_SAMPLES_H
 
+#include "base/arena.h"
 #include "base/arguments.h"
-#include "input/arena.h"
-#include "input/number.h"
+#include "text/number.h"
 
 typedef enum {
     MEASURE_WATTS,

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "fit/samples.h"
-#include "input/names.h"
-#include "input/table.h"
+#include "text/names.h"
+#include "text/table.h"
 
 enum { LOAD_LEVELS = 11, SPELLINGS_MAX = 6 };
 

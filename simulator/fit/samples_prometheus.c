@@ -5,8 +5,8 @@
 
 #include "feeds/fetch.h"
 #include "fit/samples.h"
-#include "input/names.h"
-#include "input/timestamp.h"
+#include "text/names.h"
+#include "text/timestamp.h"
 
 /* At about 30 bytes a value, a reply for 1,000 nodes stays below the limit on its size. */
 enum { STEPS_PER_REQUEST = 500, SAMPLES_MAX = 5000000 };

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "fit/fitted_types.h"
-#include "input/node_type_file.h"
-#include "output/number.h"
+#include "scenario/node_type_file.h"
+#include "text/number_text.h"
 
 #define FIRST_LINE "# Node types, by sunward fit.\n"
 

@@ -2,10 +2,10 @@
 
 #include "base/units.h"
 #include "feeds/feed.h"
-#include "input/scenario.h"
-#include "input/series_file.h"
-#include "input/trace_file.h"
-#include "output/json_writer.h"
+#include "scenario/scenario.h"
+#include "scenario/trace_file.h"
+#include "series/series_file.h"
+#include "text/json.h"
 
 static void describe_pods(cJSON *out, const trace *pods, double until_s)
 {

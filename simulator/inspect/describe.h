@@ -5,9 +5,9 @@
 
 #include <cjson/cJSON.h>
 
+#include "base/arena.h"
 #include "base/arguments.h"
-#include "input/arena.h"
-#include "input/series_time.h"
+#include "series/series_time.h"
 
 /* A NULL file stands for the built-in scenario. */
 bool describe_scenario(const text_file *text, const text_list *overrides, cJSON *out, failure *why);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { BUSY_TIMEOUT_MS = 10000 };
 
@@ -112,4 +113,29 @@ double column_number(sqlite3_stmt *row, int column, double if_null)
 {
     return sqlite3_column_type(row, column) == SQLITE_NULL ? if_null
                                                            : sqlite3_column_double(row, column);
+}
+
+static void put_columns(cJSON *object, sqlite3_stmt *row)
+{
+    for (int i = 0; i < sqlite3_column_count(row); i++) {
+        const char *key = sqlite3_column_name(row, i);
+        if (sqlite3_column_type(row, i) == SQLITE_TEXT)
+            json_put_text(object, key, column_text(row, i));
+        else if (strcmp(key, "end_estimated") == 0)
+            json_put_bool(object, key, column_number(row, i, 0) != 0);
+        else
+            json_put_number(object, key, column_number(row, i, NAN));
+    }
+}
+
+void json_put_record(database *db, cJSON *object, sqlite3_stmt *row)
+{
+    while (database_next(db, row))
+        put_columns(object, row);
+}
+
+void json_put_rows(database *db, cJSON *array, sqlite3_stmt *row)
+{
+    while (database_next(db, row))
+        put_columns(json_put_object(array, NULL), row);
 }

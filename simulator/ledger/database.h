@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 
 #include "base/memory.h"
+#include "text/json.h"
 
 typedef struct {
     const char *sql;
@@ -55,5 +56,10 @@ double database_number(database *db, sqlite3_stmt *rows);
 /* Empty for NULL. Lasts until the next row. */
 const char *column_text(sqlite3_stmt *row, int column);
 double column_number(sqlite3_stmt *row, int column, double if_null);
+
+/* A column's name is its key. The first adds a query's one row to an object, and the second each of
+ * its rows to an array. */
+void json_put_record(database *db, cJSON *object, sqlite3_stmt *row);
+void json_put_rows(database *db, cJSON *array, sqlite3_stmt *row);
 
 #endif

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash_table.h"
 #include "books/site_feed.h"
 #include "ledger/node_history.h"
-#include "serve/hash_table.h"
 
 /* Nodes that draw alike share a model and a curve. */
 typedef struct {

@@ -6,8 +6,8 @@
 #include <sunward/meter.h>
 #include <sunward/redis.h>
 
-#include "input/scenario.h"
 #include "ledger/database.h"
+#include "scenario/scenario.h"
 
 #define NOT_METERED UINT32_MAX
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "input/timestamp.h"
+#include "text/timestamp.h"
 
 enum { APPLICATION_ID = 0x53574c47 }; /* "SWLG" */
 

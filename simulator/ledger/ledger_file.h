@@ -4,8 +4,8 @@
 
 #include <sunward/clock.h>
 
-#include "input/scenario.h"
 #include "ledger/ledger_schema.h"
+#include "scenario/scenario.h"
 
 typedef struct {
     database db; /* Always inside a transaction. */

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "input/names.h"
-#include "input/timestamp.h"
 #include "ledger/ledger_schema.h"
+#include "text/names.h"
+#include "text/timestamp.h"
 
 static bool find_period(record *r, double from_s, double to_s, failure *why)
 {

@@ -2,9 +2,9 @@
 #ifndef SIMULATOR_LEDGER_RECORD_H
 #define SIMULATOR_LEDGER_RECORD_H
 
-#include "input/arena.h"
+#include "base/arena.h"
 #include "ledger/database.h"
-#include "serve/json_view.h"
+#include "text/json.h"
 
 /* A node's time in the period, with the same hardware. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "ledger/setup_record.h"
 
-#include "output/json_writer.h"
+#include "text/json.h"
 
 static void put_setting(cJSON *parent, const char *key, const setting *value)
 {

@@ -2,8 +2,8 @@
 #ifndef SIMULATOR_LEDGER_SETUP_RECORD_H
 #define SIMULATOR_LEDGER_SETUP_RECORD_H
 
-#include "input/scenario.h"
 #include "ledger/database.h"
+#include "scenario/scenario.h"
 
 /* Adds a row to `setups`, unless the last one says the same. Its JSON has `synthetic`, `live`,
  * `basis`, the scenario's `nodeTypes`, `policies` and `sites` as written, with every value as text,

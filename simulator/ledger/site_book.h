@@ -4,8 +4,8 @@
 
 #include <sunward/meter.h>
 
-#include "input/scenario.h"
 #include "ledger/database.h"
+#include "scenario/scenario.h"
 
 /* `before` is the step's site as it went into the meter. */
 void site_book_save(database *ledger, const scenario *s, const sw_meter_step *step, size_t site,

@@ -6,8 +6,8 @@
 #include <sunward/meter.h>
 #include <sunward/redis.h>
 
+#include "base/hash_table.h"
 #include "ledger/database.h"
-#include "serve/hash_table.h"
 
 /* What a pod uses, until its next change. */
 typedef struct {

@@ -4,8 +4,8 @@
 
 #include <sunward/meter.h>
 
-#include "input/scenario.h"
 #include "ledger/database.h"
+#include "scenario/scenario.h"
 
 /* Neither does anything for a site without a plant. A store that is new to the ledger keeps its
  * initial charge. */

@@ -1,7 +1,7 @@
 #include "ledger/transfer_book.h"
 
+#include "base/arena.h"
 #include "books/site_feed.h"
-#include "input/arena.h"
 
 static bool has_links(database *ledger)
 {

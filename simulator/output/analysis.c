@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "output/number.h"
 #include "output/service_output.h"
+#include "text/number_text.h"
 
 /* Runs that differ by less in the work that they did are compared without remark. */
 #define SAME_WORK_PCT 0.5

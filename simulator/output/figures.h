@@ -3,7 +3,7 @@
 #define SIMULATOR_OUTPUT_FIGURES_H
 
 #include "engine/result.h"
-#include "output/field.h"
+#include "text/field.h"
 
 /* Amounts are in the quantity's own unit. A share of a base that is not above zero would mislead,
  * and is NaN. */

@@ -1,9 +1,9 @@
 #include "output/gravity_output.h"
 
 #include "base/memory.h"
-#include "output/json_writer.h"
-#include "output/number.h"
-#include "output/text_table.h"
+#include "text/json.h"
+#include "text/number_text.h"
+#include "text/text_table.h"
 
 #define TRANSFER(member, decimals) FIELD("transfer_" #member, run_result, transfer.member, decimals)
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "output/number.h"
+#include "text/number_text.h"
 
 #define BAR_EVERY_S 0.2
 #define LINE_EVERY_S 10.0

@@ -7,10 +7,10 @@
 
 #include "base/memory.h"
 #include "base/units.h"
-#include "output/json_writer.h"
 #include "output/namespace_usage.h"
 #include "output/page.h"
 #include "output/summary.h"
+#include "text/json.h"
 
 static const unsigned char body[] = {
 #include "report.html.inc"

@@ -5,8 +5,8 @@
 
 #include "base/memory.h"
 #include "books/site_feed.h"
-#include "output/csv_writer.h"
 #include "output/namespace_usage.h"
+#include "text/csv_writer.h"
 
 #define USAGE_COLUMNS(row)                                         \
     FIELD("energy_wh", row, usage.energy_wh, AMOUNT_DECIMALS),     \

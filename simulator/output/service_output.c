@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "output/alpha_curve.h"
-#include "output/json_writer.h"
-#include "output/number.h"
-#include "output/text_table.h"
+#include "text/json.h"
+#include "text/number_text.h"
+#include "text/text_table.h"
 
 #define SERVED(member, decimals) FIELD(#member, service_result, member, decimals)
 #define USED(member, decimals) FIELD(#member, service_result, usage.member, decimals)

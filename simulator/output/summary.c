@@ -3,11 +3,11 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
-#include "input/timestamp.h"
 #include "output/gravity_output.h"
-#include "output/json_writer.h"
-#include "output/number.h"
 #include "output/service_output.h"
+#include "text/json.h"
+#include "text/number_text.h"
+#include "text/timestamp.h"
 
 void summary_put_provenance(cJSON *object, const scenario *s)
 {

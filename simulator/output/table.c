@@ -2,12 +2,12 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "input/timestamp.h"
 #include "output/analysis.h"
 #include "output/gravity_output.h"
-#include "output/number.h"
 #include "output/service_output.h"
-#include "output/text_table.h"
+#include "text/number_text.h"
+#include "text/text_table.h"
+#include "text/timestamp.h"
 
 typedef struct {
     field value; /* Its name is the heading. */

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "input/names.h"
-#include "input/table.h"
-#include "output/json_writer.h"
 #include "output/summary.h"
+#include "text/json.h"
+#include "text/names.h"
+#include "text/table.h"
 
 enum { NAME, NODE, START, END, COLUMN_COUNT };
 static const char *const stay_keys[COLUMN_COUNT + 1] = {"name", "node", "start_s", "end_s"};

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "input/names.h"
 #include "replay/objects.h"
+#include "text/names.h"
 
 #define NAMESPACES_PATH "/api/v1/namespaces"
 

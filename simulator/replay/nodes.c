@@ -5,8 +5,8 @@
 #include <sunward/redis.h>
 
 #include "base/memory.h"
-#include "input/names.h"
 #include "replay/watch.h"
+#include "text/names.h"
 
 #define NODES_PATH "/api/v1/nodes"
 #define READY_PATIENCE_S 60.0

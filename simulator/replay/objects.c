@@ -8,9 +8,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "input/names.h"
-#include "input/timestamp.h"
-#include "output/json_writer.h"
+#include "text/json.h"
+#include "text/names.h"
+#include "text/timestamp.h"
 
 #define BYTES_PER_GIB 1073741824.0
 /* Offline, only CPU and memory limit a node. */

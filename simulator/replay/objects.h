@@ -4,7 +4,7 @@
 
 #include <cjson/cJSON.h>
 
-#include "input/scenario.h"
+#include "scenario/scenario.h"
 
 /* Everything that a replay creates has this label, with the replay's id as its value. Its nodes
  * also have a taint of this key, which keeps other pods off them. */

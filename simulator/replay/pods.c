@@ -4,9 +4,9 @@
 
 #include "base/memory.h"
 #include "engine/agenda.h"
-#include "input/names.h"
 #include "replay/namespaces.h"
 #include "replay/watch.h"
+#include "text/names.h"
 
 #define NO_STAY SIZE_MAX
 

@@ -2,9 +2,9 @@
 
 #include <sunward/redis.h>
 
-#include "input/timestamp.h"
 #include "replay/namespaces.h"
 #include "replay/pods.h"
+#include "text/timestamp.h"
 
 #define PROGRESS_INTERVAL_S 10.0
 #define FIRST_BIND_PATIENCE_S 60.0

@@ -4,8 +4,8 @@
 
 #include <sunward/clock.h>
 
-#include "input/scenario.h"
 #include "replay/api.h"
+#include "scenario/scenario.h"
 
 typedef struct {
     const scenario *scenario;

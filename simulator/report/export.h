@@ -2,8 +2,8 @@
 #ifndef SIMULATOR_REPORT_EXPORT_H
 #define SIMULATOR_REPORT_EXPORT_H
 
-#include "input/scenario.h"
 #include "report/export_pods.h"
+#include "scenario/scenario.h"
 
 /* Writes all the files into a directory, or none. */
 bool export_to_directory(const record *r, const char *directory, failure *why);

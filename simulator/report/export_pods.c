@@ -4,8 +4,8 @@
 
 #include <sunward/redis.h>
 
-#include "input/names.h"
-#include "output/csv_writer.h"
+#include "text/csv_writer.h"
+#include "text/names.h"
 
 enum { DECIMALS = 9 };
 

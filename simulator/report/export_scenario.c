@@ -5,10 +5,10 @@
 
 #include <sunward/model.h>
 
-#include "input/names.h"
-#include "input/timestamp.h"
-#include "output/number.h"
 #include "report/yaml_writer.h"
+#include "text/names.h"
+#include "text/number_text.h"
+#include "text/timestamp.h"
 
 scenario_export scenario_export_of(const record *r)
 {

@@ -4,11 +4,11 @@
 
 #include <sunward/forecast.h>
 
-#include "input/names.h"
-#include "input/number.h"
-#include "input/timestamp.h"
-#include "output/csv_writer.h"
-#include "output/number.h"
+#include "text/csv_writer.h"
+#include "text/names.h"
+#include "text/number.h"
+#include "text/number_text.h"
+#include "text/timestamp.h"
 
 #define VALUES_OF(column) \
     "SELECT start_s, site, " column STEPS_IN_PERIOD " AND " column " NOT NULL ORDER BY start_s"

@@ -3,11 +3,11 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "output/csv_writer.h"
-#include "output/number.h"
 #include "output/page.h"
-#include "output/text_table.h"
-#include "serve/json_view.h"
+#include "text/csv_writer.h"
+#include "text/json.h"
+#include "text/number_text.h"
+#include "text/text_table.h"
 
 static const unsigned char body[] = {
 #include "emissions.html.inc"

@@ -4,9 +4,9 @@
 
 #include <sunward/status.h>
 
-#include "input/timestamp.h"
-#include "output/number.h"
 #include "report/export_signals.h"
+#include "text/number_text.h"
+#include "text/timestamp.h"
 
 /* Beyond this share, a difference is worth a caveat. */
 #define NOTABLE 0.01

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "engine/run.h"
-#include "input/names.h"
 #include "report/export.h"
+#include "text/names.h"
 
 /* The stock scheduler breaks its many ties at random, so one replay of it would be a lucky draw. */
 enum { STOCK_REPLAYS = 5 };

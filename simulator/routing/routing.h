@@ -5,8 +5,8 @@
 
 #include <sunward/meter.h>
 
-#include "input/scenario.h"
 #include "routing/service_result.h"
+#include "scenario/scenario.h"
 
 typedef struct routing routing;
 

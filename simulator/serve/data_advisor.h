@@ -5,7 +5,7 @@
 
 #include "ledger/twin.h"
 #include "serve/exposition.h"
-#include "serve/json_view.h"
+#include "text/json.h"
 
 typedef struct data_advisor data_advisor;
 

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "input/timestamp.h"
 #include "ledger/ledger_file.h"
-#include "output/number.h"
-#include "output/text_table.h"
+#include "text/number_text.h"
+#include "text/text_table.h"
+#include "text/timestamp.h"
 
 /* A column's name is its key in the JSON. */
 #define USAGE_SUMS                                                  \

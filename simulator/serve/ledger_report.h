@@ -3,7 +3,7 @@
 #define SIMULATOR_SERVE_LEDGER_REPORT_H
 
 #include "ledger/database.h"
-#include "serve/json_view.h"
+#include "text/json.h"
 
 /* How the rows are grouped: "site", "namespace" or "pod". NULL for any other name. */
 typedef struct ledger_grouping ledger_grouping;

@@ -5,8 +5,8 @@
 #include <sunward/redis.h>
 
 #include "feeds/poller.h"
-#include "input/scenario.h"
-#include "serve/json_view.h"
+#include "scenario/scenario.h"
+#include "text/json.h"
 
 sw_feed_report live_feeds_report(const scenario *s, const poller *feeds, size_t index,
                                  double now_s);

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/json_writer.h"
+#include "base/hash_table.h"
 #include "serve/data_advisor.h"
-#include "serve/hash_table.h"
 #include "serve/live_feeds.h"
+#include "text/json.h"
 
 typedef struct {
     UT_hash_handle hh;

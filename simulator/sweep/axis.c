@@ -8,8 +8,8 @@
 
 #include "base/memory.h"
 #include "base/units.h"
-#include "input/timestamp.h"
-#include "output/number.h"
+#include "text/number_text.h"
+#include "text/timestamp.h"
 
 static bool read_number(const char *text, double *value)
 {

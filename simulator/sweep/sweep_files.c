@@ -1,11 +1,11 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "output/csv_writer.h"
-#include "output/json_writer.h"
 #include "output/page.h"
 #include "output/staging.h"
 #include "sweep/sweep_output.h"
+#include "text/csv_writer.h"
+#include "text/json.h"
 
 static void put_keys(csv_writer *csv, const sweep *grid, size_t axis_count)
 {

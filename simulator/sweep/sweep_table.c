@@ -1,8 +1,8 @@
 /* A sweep as printed on the terminal. */
 #include "base/memory.h"
-#include "output/number.h"
-#include "output/text_table.h"
 #include "sweep/sweep_output.h"
+#include "text/number_text.h"
+#include "text/text_table.h"
 
 /* Each field's name is its heading. */
 static const struct {

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/arena.h"
-#include "input/text_file.h"
+#include "base/arena.h"
+#include "text/text_file.h"
 
 /* Each target defines this, and returns 0. */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

@@ -4,7 +4,7 @@
 #include "fuzz.h"
 
 #include "feeds/feed_state.h"
-#include "input/scenario.h"
+#include "scenario/scenario.h"
 
 #define NOW_S 1717243200.0 /* Noon on 1 June 2024. */
 

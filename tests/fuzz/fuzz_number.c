@@ -1,7 +1,7 @@
 /* Plain and local numbers, and those with a unit. */
 #include "fuzz.h"
 
-#include "input/settings.h"
+#include "text/settings.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

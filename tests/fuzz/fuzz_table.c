@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "input/table.h"
+#include "text/table.h"
 
 static void read_rows(table *t)
 {

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "input/tariff.h"
+#include "series/tariff.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

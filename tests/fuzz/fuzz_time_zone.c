@@ -1,7 +1,7 @@
 /* The files of the time zone database. */
 #include "fuzz.h"
 
-#include "input/time_zone.h"
+#include "text/time_zone.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "input/timestamp.h"
+#include "text/timestamp.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

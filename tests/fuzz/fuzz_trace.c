@@ -3,7 +3,7 @@
 
 #include <sunward/status.h>
 
-#include "input/trace_file.h"
+#include "scenario/trace_file.h"
 
 static void check_pod(const trace_pod *pod)
 {

@@ -7,8 +7,8 @@
 
 #include <sunward/energy.h>
 
-#include "input/scenario.h"
-#include "input/synthetic.h"
+#include "scenario/scenario.h"
+#include "scenario/synthetic.h"
 
 /* Millions of generated pods are valid, but would take the fuzzer's memory. */
 trace no_pods(uint64_t seed, double pods_per_day, double start_s, double duration_s, arena *memory)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "input/arena.h"
+#include "base/arena.h"
 #include "support/check.h"
 
 enum { HEAD_SIZE = 8192 };

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "input/timestamp.h"
+#include "text/timestamp.h"
 
 int bench_setup(void **state)
 {

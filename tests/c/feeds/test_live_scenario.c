@@ -5,8 +5,8 @@
 #include "feeds/cache.h"
 #include "feeds/feed_bench.h"
 #include "input/loading.h"
-#include "input/names.h"
-#include "input/timestamp.h"
+#include "text/names.h"
+#include "text/timestamp.h"
 
 /* The text may name the fake service's address twice, by %s. */
 static bool load_text(bench *b, const char *text, failure *why)

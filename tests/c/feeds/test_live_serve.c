@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "feeds/fake_service.h"
-#include "input/timestamp.h"
 #include "support/live_rig.h"
 #include "support/prometheus.h"
+#include "text/timestamp.h"
 
 #define KEY "s3cret-key"
 

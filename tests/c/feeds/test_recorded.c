@@ -4,7 +4,7 @@
 #include "feeds/entsoe_document.h"
 #include "feeds/feed_bench.h"
 #include "feeds/open_meteo.h"
-#include "input/timestamp.h"
+#include "text/timestamp.h"
 
 #define SAMPLES SHARED "contracts/samples/"
 #define ENTSOE "feed: entsoe, keyFile: key, zone: NL"

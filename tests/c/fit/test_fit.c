@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "fit/methods.h"
-#include "serve/json_view.h"
 #include "support/check.h"
 #include "support/random.h"
 #include "support/scratch.h"
+#include "text/json.h"
 
 #define NOISE_W 5.0 /* Even on either side, so its RMS is 2.89 W. */
 

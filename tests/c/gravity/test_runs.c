@@ -1,9 +1,9 @@
 /* Transfers in offline runs. */
 #include <stdlib.h>
 
-#include "serve/json_view.h"
 #include "support/browser.h"
 #include "support/runs.h"
+#include "text/json.h"
 
 #define SITES                                                                 \
     "start: 2024-06-01\nduration: 10h\nworkload: {file: trace.csv}\n"         \

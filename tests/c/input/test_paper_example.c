@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "input/arena.h"
+#include "base/arena.h"
 #include "loading.h"
 #include "support/background.h"
 

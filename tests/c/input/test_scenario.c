@@ -1,4 +1,4 @@
-#include "input/arena.h"
+#include "base/arena.h"
 #include "loading.h"
 
 #define TYPES "nodeTypes: {big: {cpu: 16, memory: 64Gi, watts: [100, 300]}}\n"

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "input/arena.h"
+#include "base/arena.h"
 #include "loading.h"
 
 #define T0 "2024-06-01T00:00:00Z"

@@ -1,6 +1,6 @@
-#include "input/synthetic.h"
-#include "input/trace_file.h"
 #include "loading.h"
+#include "scenario/synthetic.h"
+#include "scenario/trace_file.h"
 
 enum { HOUR_S = 3600, DAY_S = 86400 };
 

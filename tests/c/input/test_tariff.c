@@ -2,9 +2,9 @@
 #include <time.h>
 
 #include "engine/run.h"
-#include "input/time_zone.h"
-#include "input/timestamp.h"
 #include "loading.h"
+#include "text/time_zone.h"
+#include "text/timestamp.h"
 
 enum { HOUR_S = 3600, DAY_S = 86400 };
 

@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "input/names.h"
-#include "input/number.h"
-#include "input/timestamp.h"
 #include "loading.h"
-#include "output/csv_writer.h"
+#include "text/csv_writer.h"
+#include "text/names.h"
+#include "text/number.h"
+#include "text/timestamp.h"
 
 static void test_timestamp_spellings(void **state)
 {

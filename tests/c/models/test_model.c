@@ -1,6 +1,6 @@
 /* Node models, as a scenario states them and as libscore works them out. */
-#include "input/document.h"
 #include "input/loading.h"
+#include "text/document.h"
 
 #define ONE_SITE THREE_HOURS "sites: [{name: a, nodes: {t: 1}, grid: {carbon: 1}}]\n"
 #define PLAIN "cpu: 8, memory: 32Gi, watts: [100, 200]"

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output/csv_writer.h"
 #include "output/figures.h"
-#include "output/number.h"
 #include "support/check.h"
+#include "text/csv_writer.h"
+#include "text/number_text.h"
 
 static void test_numbers(void **state)
 {

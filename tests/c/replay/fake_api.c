@@ -9,9 +9,9 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "output/json_writer.h"
 #include "replay/objects.h"
 #include "support/check.h"
+#include "text/json.h"
 
 enum { CONNECTIONS_MAX = 64, EVENTS_MAX = 256, REQUEST_SIZE = 8192 };
 typedef enum { NODES, PODS, NAMESPACES, KIND_COUNT } kind;

@@ -1,10 +1,10 @@
 #include <stdlib.h>
 
-#include "input/names.h"
 #include "replay/endpoint.h"
 #include "replay/objects.h"
 #include "support/check.h"
 #include "support/scratch.h"
+#include "text/names.h"
 
 static void test_pod_names_become_valid_and_stay_distinct(void **state)
 {

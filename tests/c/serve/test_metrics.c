@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "feeds/fake_service.h"
-#include "input/timestamp.h"
 #include "support/live_rig.h"
 #include "support/prometheus.h"
 #include "support/two_sites.h"
+#include "text/timestamp.h"
 
 static redis_server serve_port, prometheus_port;
 static pid_t prometheus;

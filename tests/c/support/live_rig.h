@@ -6,8 +6,8 @@
 
 #include <sunward/store.h>
 
-#include "serve/json_view.h"
 #include "support/redis_server.h"
+#include "text/json.h"
 
 typedef struct {
     scratch *dir;

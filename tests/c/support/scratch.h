@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "input/scenario.h"
+#include "scenario/scenario.h"
 
 typedef struct scratch scratch;
 

@@ -1,0 +1,31 @@
+/* A workload: pods in order of arrival. */
+#ifndef SIMULATOR_SCENARIO_TRACE_H
+#define SIMULATOR_SCENARIO_TRACE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Times are seconds from the scenario's start. Names are never NULL. */
+typedef struct {
+    const char *name;           /* Unique in the trace, and shorter than SW_NAME_SIZE. */
+    const char *namespace_name; /* "default" unless the trace says otherwise. */
+    const char *group;          /* Empty for none. */
+    double arrival_s;
+    double duration_s; /* Above 0. No policy may see it. */
+    double cpu, memory_gib, utilization;
+    double deadline_s;  /* Finish by; INFINITY for none. */
+    double estimate_s;  /* The stated run time; 0 for none. */
+    double input_bytes; /* 0 for none. */
+    double startup_wh;  /* Drawn once, when the pod starts; 0 for none. */
+    double gpu, disk_mb_per_s, network_mb_per_s;
+    /* In a scenario, the one node or site where the pod may run, as an index plus 1; 0 for any. */
+    uint32_t pinned_node, pinned_site;
+    const char *talks_to; /* Its links, as in sunward/gravity.h. NULL for none. */
+} trace_pod;
+
+typedef struct {
+    trace_pod *pods;
+    size_t count;
+} trace;
+
+#endif

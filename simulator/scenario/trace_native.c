@@ -1,0 +1,146 @@
+/* Sunward's own trace format. */
+#include "scenario/trace_format.h"
+
+#include <string.h>
+
+#include <sunward/gravity.h>
+
+enum {
+    NAME,
+    ARRIVAL,
+    DURATION,
+    CPU,
+    MEMORY,
+    UTILIZATION,
+    REQUIRED_COUNT,
+    DEADLINE = REQUIRED_COUNT,
+    ESTIMATE,
+    INPUT_BYTES,
+    STARTUP,
+    GPU,
+    DISK,
+    NETWORK,
+    GROUP,
+    NAMESPACE,
+    NODE,
+    SITE,
+    TALKS_TO,
+    COLUMN_COUNT
+};
+
+static const number_range range_bytes = {0, 1e18, "from 0 to 1e18"};
+
+static const struct {
+    const char *name;
+    const number_range *range; /* NULL for text. */
+    size_t offset;
+} columns[COLUMN_COUNT] = {
+    [NAME] = {.name = "name"},
+    [ARRIVAL] = {"arrival_s", &range_quantity, offsetof(trace_pod, arrival_s)},
+    [DURATION] = {"duration_s", &range_positive, offsetof(trace_pod, duration_s)},
+    [CPU] = {"cpu", &range_quantity, offsetof(trace_pod, cpu)},
+    [MEMORY] = {"memory_gib", &range_quantity, offsetof(trace_pod, memory_gib)},
+    [UTILIZATION] = {"utilization", &range_share, offsetof(trace_pod, utilization)},
+    [DEADLINE] = {"deadline_s", &range_quantity, offsetof(trace_pod, deadline_s)},
+    [ESTIMATE] = {"estimate_s", &range_quantity, offsetof(trace_pod, estimate_s)},
+    [INPUT_BYTES] = {"input_bytes", &range_bytes, offsetof(trace_pod, input_bytes)},
+    [STARTUP] = {"startup_wh", &range_quantity, offsetof(trace_pod, startup_wh)},
+    [GPU] = {"gpu", &range_quantity, offsetof(trace_pod, gpu)},
+    [DISK] = {"disk_mb_per_s", &range_quantity, offsetof(trace_pod, disk_mb_per_s)},
+    [NETWORK] = {"network_mb_per_s", &range_quantity, offsetof(trace_pod, network_mb_per_s)},
+    [GROUP] = {.name = "group"},
+    [NAMESPACE] = {.name = "namespace"},
+    [NODE] = {.name = "node"},
+    [SITE] = {.name = "site"},
+    [TALKS_TO] = {.name = "talks_to"},
+};
+
+static bool open_native(table *t, const text_file *file)
+{
+    static const char *const keys[] = {"arrival_s", "duration_s", "memory_gib", NULL};
+    return table_open(t, file, keys);
+}
+
+static bool find_columns(table *t, size_t at[COLUMN_COUNT], failure *why)
+{
+    t->required_count = 0;
+    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+        bool required = i < REQUIRED_COUNT;
+        if (!(required ? columns_require : columns_find)(&t->columns, columns[i].name, &at[i], why))
+            return false;
+        if (required && at[i] >= t->required_count)
+            t->required_count = at[i] + 1;
+    }
+    return true;
+}
+
+/* A misspelt optional column would otherwise go unnoticed. */
+static void note_ignored_columns(trace_reader *reader, const size_t at[COLUMN_COUNT])
+{
+    trace_file *out = reader->out;
+    out->ignored_columns =
+        arena_calloc(reader->memory, reader->table.columns.count, sizeof(char *));
+    for (size_t column = 0; column < reader->table.columns.count; column++) {
+        const char *name = reader->table.columns.names[column];
+        bool known = !*name;
+        for (size_t i = 0; i < COLUMN_COUNT; i++)
+            known = known || at[i] == column;
+        if (!known)
+            out->ignored_columns[out->ignored_count++] = arena_strdup(reader->memory, name);
+    }
+}
+
+static const char *cell_at(const table *t, size_t column)
+{
+    return column == NO_COLUMN ? "" : t->row.cells[column];
+}
+
+static bool read_pod(trace_reader *reader, failure *why)
+{
+    const size_t *at = reader->state;
+    const table *t = &reader->table;
+    trace_pod pod = trace_pod_blank();
+    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+        if (!columns[i].range || (i >= REQUIRED_COUNT && !*cell_at(t, at[i])))
+            continue;
+        double *value = (double *)((char *)&pod + columns[i].offset);
+        if (!table_number(t, at[i], columns[i].range, value, why))
+            return false;
+    }
+
+    const char *namespace_name = cell_at(t, at[NAMESPACE]);
+    if (*namespace_name) {
+        if (!is_dns_label(namespace_name))
+            return fail_row(why, t, "the namespace \"%.80s\" must have " DNS_LABEL_RULE,
+                            namespace_name);
+        pod.namespace_name = arena_strdup(reader->memory, namespace_name);
+    }
+    const char *links = cell_at(t, at[TALKS_TO]);
+    if (*links) {
+        if (sw_links_check(links) != SW_OK)
+            return fail_row(why, t, "talks_to \"%.80s\" is not " SW_LINKS_RULE, links);
+        pod.talks_to = arena_strdup(reader->memory, links);
+    }
+    pod.name = arena_strdup(reader->memory, cell_at(t, at[NAME]));
+    pod.group = arena_strdup(reader->memory, cell_at(t, at[GROUP]));
+    pod.pinned_node = trace_pin_number(reader, cell_at(t, at[NODE]));
+    pod.pinned_site = trace_pin_number(reader, cell_at(t, at[SITE]));
+    return trace_add(reader, &pod, why);
+}
+
+static bool read_native(trace_reader *reader, failure *why)
+{
+    size_t at[COLUMN_COUNT];
+    if (!find_columns(&reader->table, at, why))
+        return false;
+    note_ignored_columns(reader, at);
+    reader->state = at;
+    return trace_each_row(reader, read_pod, why);
+}
+
+const trace_format trace_native = {
+    .name = "native",
+    .shape = "a header with name, arrival_s, duration_s, cpu, memory_gib and utilization",
+    .open = open_native,
+    .read = read_native,
+};
