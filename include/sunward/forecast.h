@@ -2,6 +2,7 @@
 #ifndef SUNWARD_FORECAST_H
 #define SUNWARD_FORECAST_H
 
+#include <math.h>
 #include <stddef.h>
 
 #include <sunward/status.h>
@@ -14,6 +15,17 @@
 #define SW_HORIZON_QUARTERS 192
 /* Older history is not read. */
 #define SW_HISTORY_SLOTS (14 * 48)
+
+/* Spreads a forecast made at time_s over quarter hours. Its last value holds to the horizon. */
+static inline void sw_forecast_in_quarters(const float slots[SW_HORIZON_SLOTS], double time_s,
+                                           float quarters[SW_HORIZON_QUARTERS])
+{
+    size_t past = time_s - floor(time_s / SW_SLOT_S) * SW_SLOT_S >= SW_QUARTER_S;
+    for (size_t quarter = 0; quarter < SW_HORIZON_QUARTERS; quarter++) {
+        size_t slot = (past + quarter) / 2;
+        quarters[quarter] = slots[slot < SW_HORIZON_SLOTS ? slot : SW_HORIZON_SLOTS - 1];
+    }
+}
 
 typedef enum {
     SW_SERIES_SOLAR, /* Weather scales its daily shape. */

@@ -15,6 +15,11 @@ typedef struct {
 
 /* The generators come first, and the renewable share last. */
 enum { RENEWABLE_SHARE_SERIES = SW_GENERATORS_MAX + 4, SITE_SERIES_COUNT };
+enum { HORIZON_S = SW_HORIZON_SLOTS * SW_SLOT_S };
+
+typedef struct {
+    float slots[SW_HORIZON_SLOTS], quarters[SW_HORIZON_QUARTERS];
+} forecast_values;
 
 struct site_feed {
     const scenario *scenario;
@@ -23,8 +28,8 @@ struct site_feed {
     /* [site * SITE_SERIES_COUNT + series]: its value at each slot's start. NULL for constants, and
      * throughout if there are to be no forecasts. */
     float **samples;
-    float forecasts[SW_SIGNAL_COUNT][SW_HORIZON_SLOTS];
-    float generator_forecasts[SW_GENERATORS_MAX][SW_HORIZON_SLOTS];
+    bool *may_have_quarters; /* Likewise. It spares looking for them in hourly data at each step. */
+    forecast_values of_series[SITE_SERIES_COUNT], of_signal[SW_SIGNAL_COUNT];
 };
 
 static site_series series_of(const scenario_site *site, size_t index)
@@ -165,6 +170,28 @@ static float *sample(const site_feed *feed, site_series part)
     return samples;
 }
 
+static bool may_have_quarters(const site_feed *feed, site_series part, const float *samples)
+{
+    if (!samples || part.source->known_ahead_s == 0)
+        return false;
+    for (size_t slot = 0; !feed->scenario->live && slot < feed->slot_count; slot++) {
+        double middle_s = feed->first_slot_s + (double)slot * SW_SLOT_S + SW_QUARTER_S;
+        if (islessgreater((float)value_at(&part, middle_s), samples[slot]))
+            return true;
+    }
+    return feed->scenario->live;
+}
+
+/* NaN where it is not known. A number that stands in for the present is neither history nor
+ * forecast. */
+static float known_value(const site_series *part, double time_s, double now_s)
+{
+    series source = *part->source;
+    if (source.fallback && series_is_constant(source.fallback))
+        source.fallback = NULL;
+    return (float)(part->scale * series_known_at(&source, time_s, now_s));
+}
+
 /* A live run has no end, so its samples are a window that moves with the present. */
 static void sample_live(site_feed *feed, size_t site, double now_s)
 {
@@ -172,14 +199,9 @@ static void sample_live(site_feed *feed, size_t site, double now_s)
     for (size_t i = 0; i < SITE_SERIES_COUNT; i++) {
         float *samples = feed->samples[site * SITE_SERIES_COUNT + i];
         site_series part = series_of(&feed->scenario->sites[site], i);
-        /* A number that stands in for the present is neither history nor forecast. */
-        series source = *part.source;
-        if (source.fallback && series_is_constant(source.fallback))
-            source.fallback = NULL;
-        for (size_t slot = 0; samples && slot < feed->slot_count; slot++) {
-            double time_s = feed->first_slot_s + (double)slot * SW_SLOT_S;
-            samples[slot] = (float)(part.scale * series_known_at(&source, time_s, now_s));
-        }
+        for (size_t slot = 0; samples && slot < feed->slot_count; slot++)
+            samples[slot] =
+                known_value(&part, feed->first_slot_s + (double)slot * SW_SLOT_S, now_s);
     }
 }
 
@@ -191,9 +213,12 @@ site_feed *site_feed_new(const scenario *s, bool with_forecasts)
     feed->slot_count = SW_HISTORY_SLOTS + (s->live ? 0 : (size_t)(s->duration_s / SW_SLOT_S)) + 2 +
                        SW_HORIZON_SLOTS;
     feed->samples = must_calloc(s->site_count * SITE_SERIES_COUNT, sizeof *feed->samples);
-    for (size_t i = 0; with_forecasts && i < s->site_count * SITE_SERIES_COUNT; i++)
-        feed->samples[i] =
-            sample(feed, series_of(&s->sites[i / SITE_SERIES_COUNT], i % SITE_SERIES_COUNT));
+    feed->may_have_quarters = must_calloc(s->site_count * SITE_SERIES_COUNT, sizeof(bool));
+    for (size_t i = 0; with_forecasts && i < s->site_count * SITE_SERIES_COUNT; i++) {
+        site_series part = series_of(&s->sites[i / SITE_SERIES_COUNT], i % SITE_SERIES_COUNT);
+        feed->samples[i] = sample(feed, part);
+        feed->may_have_quarters[i] = may_have_quarters(feed, part, feed->samples[i]);
+    }
     return feed;
 }
 
@@ -204,6 +229,7 @@ void site_feed_free(site_feed *feed)
     for (size_t i = 0; i < feed->scenario->site_count * SITE_SERIES_COUNT; i++)
         free(feed->samples[i]);
     free(feed->samples);
+    free(feed->may_have_quarters);
     free(feed);
 }
 
@@ -241,31 +267,94 @@ static bool forecast_series(const site_feed *feed, size_t site, size_t index, do
     return sw_forecast(part.kind, &history, forecast) == SW_OK;
 }
 
+static float with_part_changed(const site_series *part, float sum, float from, float to)
+{
+    float value = (sum - from) + to, lowest = part->kind == SW_SERIES_PRICE ? -INFINITY : 0;
+    return value > lowest ? value : lowest;
+}
+
+static void add_slots(site_feed *feed, size_t site, size_t index, sw_site *state)
+{
+    site_series part = series_of(&feed->scenario->sites[site], index);
+    const float *forecast = feed->of_series[index].slots;
+    if (state->plant && index < SW_GENERATORS_MAX)
+        state->generator_forecasts[index] = forecast;
+
+    /* The sum starts from the signal's present value, so that its constant parts are kept. */
+    float *sum = feed->of_signal[part.signal].slots;
+    if (!state->forecasts[part.signal])
+        for (size_t slot = 0; slot < SW_HORIZON_SLOTS; slot++)
+            sum[slot] = (float)state->signals[part.signal];
+    state->forecasts[part.signal] = sum;
+    for (size_t slot = 0; slot < SW_HORIZON_SLOTS; slot++)
+        sum[slot] = with_part_changed(&part, sum[slot], forecast[0], forecast[slot]);
+}
+
+/* Writes the known quarter hours over a forecast. True if any half hour's two differ. */
+static bool take_known_quarters(const site_series *part, double now_s,
+                                float quarters[SW_HORIZON_QUARTERS])
+{
+    double first_s = floor(now_s / SW_QUARTER_S) * SW_QUARTER_S;
+    bool differ = false, late_in_slot = fmod(first_s, SW_SLOT_S) != 0;
+    for (size_t quarter = 1; quarter < SW_HORIZON_QUARTERS; quarter++) {
+        float value = known_value(part, first_s + (double)quarter * SW_QUARTER_S, now_s);
+        if (isnan(value))
+            break;
+        late_in_slot = !late_in_slot;
+        differ |= late_in_slot && value != quarters[quarter - 1];
+        quarters[quarter] = value;
+    }
+    return differ;
+}
+
+static void add_quarters(site_feed *feed, size_t site, size_t index, sw_site *state)
+{
+    site_series part = series_of(&feed->scenario->sites[site], index);
+    float coarse[SW_HORIZON_QUARTERS], *fine = feed->of_series[index].quarters;
+    sw_forecast_in_quarters(feed->of_series[index].slots, state->time_s, coarse);
+    if (!take_known_quarters(&part, state->time_s, memcpy(fine, coarse, sizeof coarse)))
+        return;
+    if (state->plant && index < SW_GENERATORS_MAX)
+        state->generator_quarter_forecasts[index] = fine;
+
+    forecast_values *sum = &feed->of_signal[part.signal];
+    if (!state->quarter_forecasts[part.signal])
+        sw_forecast_in_quarters(sum->slots, state->time_s, sum->quarters);
+    state->quarter_forecasts[part.signal] = sum->quarters;
+    for (size_t i = 0; i < SW_HORIZON_QUARTERS; i++)
+        sum->quarters[i] = with_part_changed(&part, sum->quarters[i], coarse[i], fine[i]);
+}
+
+/* A signal's quarter hours start from the sum of all its series, so they come second. */
 static void add_forecasts(site_feed *feed, size_t site, sw_site *state)
 {
+    bool forecast[SITE_SERIES_COUNT];
     for (size_t i = 0; i < SITE_SERIES_COUNT; i++) {
-        if (!feed->samples[site * SITE_SERIES_COUNT + i])
-            continue;
-        site_series part = series_of(&feed->scenario->sites[site], i);
-        float forecast[SW_HORIZON_SLOTS];
-        if (!forecast_series(feed, site, i, state->time_s, forecast))
-            continue;
-        if (state->plant && i < SW_GENERATORS_MAX)
-            state->generator_forecasts[i] =
-                memcpy(feed->generator_forecasts[i], forecast, sizeof forecast);
-
-        /* The sum starts from the signal's present value, so that its constant parts are kept. */
-        float *sum = feed->forecasts[part.signal];
-        if (!state->forecasts[part.signal])
-            for (size_t slot = 0; slot < SW_HORIZON_SLOTS; slot++)
-                sum[slot] = (float)state->signals[part.signal];
-        state->forecasts[part.signal] = sum;
-        float lowest = part.kind == SW_SERIES_PRICE ? -INFINITY : 0;
-        for (size_t slot = 0; slot < SW_HORIZON_SLOTS; slot++) {
-            float value = (sum[slot] - forecast[0]) + forecast[slot];
-            sum[slot] = value > lowest ? value : lowest;
-        }
+        forecast[i] = feed->samples[site * SITE_SERIES_COUNT + i] &&
+                      forecast_series(feed, site, i, state->time_s, feed->of_series[i].slots);
+        if (forecast[i])
+            add_slots(feed, site, i, state);
     }
+    for (size_t i = 0; i < SITE_SERIES_COUNT; i++)
+        if (forecast[i] && feed->may_have_quarters[site * SITE_SERIES_COUNT + i])
+            add_quarters(feed, site, i, state);
+}
+
+/* A file or a tariff says what will be, up to its first gap. What a feed says is a guess. */
+static double exactly_known_s(const site_feed *feed, size_t site, size_t index, double now_s)
+{
+    site_series part = series_of(&feed->scenario->sites[site], index);
+    if (series_is_constant(part.source) || part.scale == 0)
+        return INFINITY;
+    const float *samples = feed->samples[site * SITE_SERIES_COUNT + index];
+    bool is_feed = part.source->live && isinf(part.source->known_ahead_s);
+    if (!samples || is_feed)
+        return 0;
+    size_t end = slot_at(feed, now_s) + 1;
+    size_t last = slot_at(feed, now_s + fmin(part.source->known_ahead_s, HORIZON_S));
+    while (end <= last && !isnan(samples[end]))
+        end++;
+    return fmin(part.source->known_ahead_s, feed->first_slot_s + (double)end * SW_SLOT_S - now_s);
 }
 
 sw_site site_feed_state(site_feed *feed, size_t site, size_t step, const sw_meter_site *metered)
@@ -294,5 +383,9 @@ sw_site site_feed_state_at(site_feed *feed, size_t site, double time_s,
     state.plant = now.plant;
     state.plant_state = now.plant_state;
     add_forecasts(feed, site, &state);
+    state.generation_known_s = HORIZON_S;
+    for (size_t i = 0; i < SW_GENERATORS_MAX; i++)
+        state.generation_known_s =
+            fmin(state.generation_known_s, exactly_known_s(feed, site, i, time_s));
     return state;
 }

@@ -49,6 +49,9 @@ static sw_status take_site(void *context, const sw_site *state, double updated_w
     site->state.name = must_strdup(state->name);
     memset(site->state.forecasts, 0, sizeof site->state.forecasts);
     memset(site->state.generator_forecasts, 0, sizeof site->state.generator_forecasts);
+    memset(site->state.quarter_forecasts, 0, sizeof site->state.quarter_forecasts);
+    memset(site->state.generator_quarter_forecasts, 0,
+           sizeof site->state.generator_quarter_forecasts);
     site->state.plant = NULL;
     site->updated_wall_s = updated_wall_s;
     HASH_ADD_KEYPTR(hh, s->sites, site->state.name, strlen(site->state.name), site);

@@ -41,8 +41,14 @@ static void feed_cluster(value *v, sw_cluster *cluster)
     static decoded_site decoded;
     swi_decode_site(open_anew(v), &(sw_clock){0}, &decoded);
     decoded.site.name = "site";
-    if (passed(v))
+    if (passed(v)) {
+        require(decoded.site.generation_known_s >= 0);
+        for (sw_signal signal = 0; signal < SW_SIGNAL_COUNT; signal++)
+            for (size_t i = 0; decoded.site.quarter_forecasts[signal] && i < SW_HORIZON_QUARTERS;
+                 i++)
+                require(isfinite(decoded.site.quarter_forecasts[signal][i]));
         sw_cluster_set_site(cluster, &decoded.site);
+    }
 
     static sw_node_model model;
     swi_decode_model(open_anew(v), &model);

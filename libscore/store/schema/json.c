@@ -169,11 +169,11 @@ void swi_json_add_number(json_writer *writer, cJSON *parent, const char *name, d
     swi_json_add(writer, parent, name, cJSON_CreateRaw(text));
 }
 
-void swi_json_add_forecast(json_writer *writer, cJSON *parent, const char *name,
-                           const float slots[SW_HORIZON_SLOTS])
+void swi_json_add_forecast(json_writer *writer, cJSON *parent, const char *name, const float *slots,
+                           size_t count)
 {
     float largest = 0;
-    for (size_t i = 0; i < SW_HORIZON_SLOTS; i++)
+    for (size_t i = 0; i < count; i++)
         largest = fmaxf(largest, fabsf(slots[i]));
     int decimals = largest >= 1e4   ? 0
                    : largest >= 1e3 ? 1
@@ -181,9 +181,9 @@ void swi_json_add_forecast(json_writer *writer, cJSON *parent, const char *name,
                    : largest >= 10  ? 3
                                     : 4;
 
-    char text[SW_HORIZON_SLOTS * NUMBER_SIZE];
+    char text[SW_HORIZON_QUARTERS * NUMBER_SIZE];
     char *end = text;
-    for (size_t i = 0; i < SW_HORIZON_SLOTS; i++) {
+    for (size_t i = 0; i < count; i++) {
         *end++ = i ? ',' : '[';
         end = print_number(end, slots[i], decimals);
     }

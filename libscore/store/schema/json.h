@@ -45,8 +45,8 @@ cJSON *swi_json_add(json_writer *writer, cJSON *parent, const char *name, cJSON 
 void swi_json_add_text(json_writer *writer, cJSON *parent, const char *name, const char *text);
 /* Rounds to a millionth. Leaves out a value that is not finite. */
 void swi_json_add_number(json_writer *writer, cJSON *parent, const char *name, double value);
-/* Rounds to about five digits of the largest value. */
-void swi_json_add_forecast(json_writer *writer, cJSON *parent, const char *name,
-                           const float slots[SW_HORIZON_SLOTS]);
+/* Rounds to about five digits of the largest value. At most SW_HORIZON_QUARTERS values. */
+void swi_json_add_forecast(json_writer *writer, cJSON *parent, const char *name, const float *slots,
+                           size_t count);
 
 #endif

@@ -61,11 +61,10 @@ void swi_encode_plant(json_writer *w, const sw_site *site)
     cJSON *generators = swi_json_add(w, root, "generators", cJSON_CreateArray());
     for (size_t i = 0; i < plant->generator_count; i++) {
         cJSON *object = swi_json_add(w, generators, NULL, cJSON_CreateObject());
-        const char *name = sw_signal_name(SW_GENERATION_W);
-        swi_json_add_number(w, object, name, site->plant_state.generator_w[i]);
-        if (site->generator_forecasts[i])
-            swi_json_add_forecast(w, swi_json_add(w, object, "forecasts", cJSON_CreateObject()),
-                                  name, site->generator_forecasts[i]);
+        swi_json_add_number(w, object, sw_signal_name(SW_GENERATION_W),
+                            site->plant_state.generator_w[i]);
+        swi_encode_forecasts(w, object, SW_GENERATION_W, site->generator_forecasts[i],
+                             site->generator_quarter_forecasts[i]);
     }
     cJSON *stores = swi_json_add(w, root, "stores", cJSON_CreateArray());
     for (size_t i = 0; i < plant->store_count; i++)
@@ -140,6 +139,26 @@ static void decode_matrices(json_reader *reader, const cJSON *root, decoded_site
             sw_matrix_default(plant->generator_count, plant->store_count);
 }
 
+/* Fills in the forecasts that the generator left out, and adds it to the site's generation. */
+static void add_generator(decoded_site *out, size_t index)
+{
+    sw_site *site = &out->site;
+    forecast_room *own = &out->generators[index], *sum = &out->signals[SW_GENERATION_W];
+    double now_w = site->plant_state.generator_w[index];
+    site->signals[SW_GENERATION_W] += now_w;
+    for (size_t slot = 0; slot < SW_HORIZON_SLOTS; slot++) {
+        if (!site->generator_forecasts[index])
+            own->slots[slot] = (float)now_w;
+        sum->slots[slot] += own->slots[slot];
+    }
+    if (site->generator_quarter_forecasts[index])
+        site->quarter_forecasts[SW_GENERATION_W] = sum->quarters;
+    else
+        sw_forecast_in_quarters(own->slots, site->time_s, own->quarters);
+    for (size_t quarter = 0; quarter < SW_HORIZON_QUARTERS; quarter++)
+        sum->quarters[quarter] += own->quarters[quarter];
+}
+
 /* Their sums replace the site's own generation, so that the two cannot disagree. */
 static void decode_generators(json_reader *reader, const cJSON *root, decoded_site *out)
 {
@@ -147,20 +166,17 @@ static void decode_generators(json_reader *reader, const cJSON *root, decoded_si
     const cJSON *items[SW_GENERATORS_MAX];
     out->plant.generator_count =
         read_items(reader, root, "generators", cJSON_Object, items, SW_GENERATORS_MAX);
-    float *sum_w = memset(out->slots[SW_GENERATION_W], 0, sizeof out->slots[SW_GENERATION_W]);
-    site->forecasts[SW_GENERATION_W] = sum_w;
+    out->signals[SW_GENERATION_W] = (forecast_room){0};
+    site->forecasts[SW_GENERATION_W] = out->signals[SW_GENERATION_W].slots;
+    site->quarter_forecasts[SW_GENERATION_W] = NULL;
     site->signals[SW_GENERATION_W] = 0;
 
     for (size_t i = 0; i < out->plant.generator_count; i++) {
-        double now_w = swi_read_amount(reader, items[i], sw_signal_name(SW_GENERATION_W), REQUIRED);
-        const float *forecast =
-            swi_decode_forecast(reader, swi_json_child(reader, items[i], "forecasts", cJSON_Object),
-                                SW_GENERATION_W, out->generator_slots[i]);
-        site->plant_state.generator_w[i] = now_w;
-        site->generator_forecasts[i] = forecast;
-        site->signals[SW_GENERATION_W] += now_w;
-        for (size_t slot = 0; slot < SW_HORIZON_SLOTS; slot++)
-            sum_w[slot] += forecast ? forecast[slot] : (float)now_w;
+        site->plant_state.generator_w[i] =
+            swi_read_amount(reader, items[i], sw_signal_name(SW_GENERATION_W), REQUIRED);
+        swi_decode_forecasts(reader, items[i], SW_GENERATION_W, &out->generators[i],
+                             &site->generator_forecasts[i], &site->generator_quarter_forecasts[i]);
+        add_generator(out, i);
     }
 }
 

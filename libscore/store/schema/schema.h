@@ -83,20 +83,26 @@ char *swi_encode_runs(const char *group, const sw_run *runs, size_t count);
 const char *swi_decode_runs(json_reader *reader, sw_run runs[SW_RUNS_MAX], size_t *count);
 
 typedef struct {
+    float slots[SW_HORIZON_SLOTS], quarters[SW_HORIZON_QUARTERS];
+} forecast_room;
+
+typedef struct {
     sw_site site;
     double updated_wall_s;
     uint64_t publisher; /* 0 unless serve wrote it. */
-    float slots[SW_SIGNAL_COUNT][SW_HORIZON_SLOTS];
+    forecast_room signals[SW_SIGNAL_COUNT];
     sw_plant plant;
-    float generator_slots[SW_GENERATORS_MAX][SW_HORIZON_SLOTS];
+    forecast_room generators[SW_GENERATORS_MAX];
 } decoded_site;
 
 char *swi_encode_site(const sw_site *site, const sw_serve_heartbeat *publisher);
 void swi_decode_site(json_reader *reader, const sw_clock *clock, decoded_site *out);
 
-/* Parts of a site. */
-const float *swi_decode_forecast(json_reader *reader, const cJSON *forecasts, sw_signal signal,
-                                 float slots[SW_HORIZON_SLOTS]);
+/* Parts of a site. The `owner` of forecasts is the site or a generator, and may lack either. */
+void swi_encode_forecasts(json_writer *w, cJSON *owner, sw_signal signal, const float *slots,
+                          const float *quarters);
+void swi_decode_forecasts(json_reader *reader, const cJSON *owner, sw_signal signal,
+                          forecast_room *room, const float **slots, const float **quarters);
 void swi_encode_battery(json_writer *w, cJSON *object, const sw_battery *battery, double stored_wh);
 sw_battery swi_decode_battery(json_reader *reader, const cJSON *object, double *stored_wh);
 void swi_encode_plant(json_writer *w, const sw_site *site);

@@ -1,6 +1,34 @@
 /* A site's signals, forecasts and microgrid. */
 #include "store/schema/schema.h"
 
+typedef struct {
+    const char *field, *complaint;
+    size_t count;
+} resolution;
+
+static const resolution half_hourly = {"forecasts", "has a bad value in its forecast",
+                                       SW_HORIZON_SLOTS};
+static const resolution quarter_hourly = {
+    "quarter_forecasts", "has a bad value in its quarter forecast", SW_HORIZON_QUARTERS};
+
+static void encode_forecast(json_writer *w, cJSON *owner, const resolution *by, sw_signal signal,
+                            const float *values)
+{
+    if (!values)
+        return;
+    cJSON *forecasts = cJSON_GetObjectItemCaseSensitive(owner, by->field);
+    if (!forecasts)
+        forecasts = swi_json_add(w, owner, by->field, cJSON_CreateObject());
+    swi_json_add_forecast(w, forecasts, sw_signal_name(signal), values, by->count);
+}
+
+void swi_encode_forecasts(json_writer *w, cJSON *owner, sw_signal signal, const float *slots,
+                          const float *quarters)
+{
+    encode_forecast(w, owner, &half_hourly, signal, slots);
+    encode_forecast(w, owner, &quarter_hourly, signal, quarters);
+}
+
 static bool says_nothing_new(const float *forecast, double present)
 {
     for (size_t i = 0; forecast && i < SW_HORIZON_SLOTS; i++)
@@ -29,11 +57,14 @@ char *swi_encode_site(const sw_site *site, const sw_serve_heartbeat *publisher)
                            site->stored_wh);
     swi_encode_plant(&w, site);
 
-    cJSON *forecasts = swi_json_add(&w, w.root, "forecasts", cJSON_CreateObject());
+    swi_put_amount(&w, "generation_known_s",
+                   fmin(site->generation_known_s, SW_HORIZON_SLOTS * SW_SLOT_S));
+    swi_json_add(&w, w.root, half_hourly.field, cJSON_CreateObject());
     for (sw_signal s = 0; s < SW_SIGNAL_COUNT; s++) {
         swi_json_add_number(&w, w.root, sw_signal_name(s), site->signals[s]);
-        if (!says_nothing_new(site->forecasts[s], site->signals[s]))
-            swi_json_add_forecast(&w, forecasts, sw_signal_name(s), site->forecasts[s]);
+        bool flat = says_nothing_new(site->forecasts[s], site->signals[s]);
+        swi_encode_forecasts(&w, w.root, s, flat ? NULL : site->forecasts[s],
+                             site->quarter_forecasts[s]);
     }
     return swi_json_finish(&w);
 }
@@ -54,21 +85,29 @@ static void decode_microgrid(json_reader *reader, sw_site *site)
 }
 
 /* A short forecast's last value holds to the horizon, and a long one is cut. */
-const float *swi_decode_forecast(json_reader *reader, const cJSON *forecasts, sw_signal signal,
-                                 float slots[SW_HORIZON_SLOTS])
+static const float *decode_forecast(json_reader *reader, const cJSON *owner, const resolution *by,
+                                    sw_signal signal, float *slots)
 {
+    const cJSON *forecasts = swi_json_child(reader, owner, by->field, cJSON_Object);
     const cJSON *values = swi_json_child(reader, forecasts, sw_signal_name(signal), cJSON_Array);
     const cJSON *value = values ? values->child : NULL;
     if (!value)
         return NULL;
-    for (size_t i = 0; i < SW_HORIZON_SLOTS; i++, value = value->next ? value->next : value) {
+    for (size_t i = 0; i < by->count; i++, value = value->next ? value->next : value) {
         if (!cJSON_IsNumber(value) || sw_signal_check(signal, value->valuedouble) != SW_OK) {
-            swi_json_fault(reader, sw_signal_name(signal), "has a bad value in its forecast");
+            swi_json_fault(reader, sw_signal_name(signal), by->complaint);
             return NULL;
         }
         slots[i] = (float)value->valuedouble;
     }
     return slots;
+}
+
+void swi_decode_forecasts(json_reader *reader, const cJSON *owner, sw_signal signal,
+                          forecast_room *room, const float **slots, const float **quarters)
+{
+    *slots = decode_forecast(reader, owner, &half_hourly, signal, room->slots);
+    *quarters = decode_forecast(reader, owner, &quarter_hourly, signal, room->quarters);
 }
 
 void swi_decode_site(json_reader *reader, const sw_clock *clock, decoded_site *out)
@@ -86,7 +125,7 @@ void swi_decode_site(json_reader *reader, const sw_clock *clock, decoded_site *o
                                                SW_TRANSFER_MAX_WH_PER_GB, SW_TRANSFER_WH_PER_GB);
     decode_microgrid(reader, site);
 
-    const cJSON *forecasts = swi_json_child(reader, reader->root, "forecasts", cJSON_Object);
+    site->generation_known_s = swi_read_amount(reader, reader->root, "generation_known_s", 0);
     for (sw_signal s = 0; s < SW_SIGNAL_COUNT; s++) {
         /* A site that leaves out its carbon, or misspells it, must not pass for the cleanest. */
         double fallback = s == SW_CARBON_G_PER_KWH ? REQUIRED : 0;
@@ -94,7 +133,8 @@ void swi_decode_site(json_reader *reader, const sw_clock *clock, decoded_site *o
                                            -SW_QUANTITY_MAX, SW_QUANTITY_MAX, fallback);
         if (sw_signal_check(s, site->signals[s]) != SW_OK)
             swi_json_fault(reader, sw_signal_name(s), "is out of range");
-        site->forecasts[s] = swi_decode_forecast(reader, forecasts, s, out->slots[s]);
+        swi_decode_forecasts(reader, reader->root, s, &out->signals[s], &site->forecasts[s],
+                             &site->quarter_forecasts[s]);
     }
     swi_decode_plant(reader, out);
 }

@@ -172,12 +172,29 @@ static void test_a_meter_with_a_forecast_behind_it(void **state)
     assert_near(now.signals[SW_GENERATION_W], 200, 1e-9);
     assert_near(now.forecasts[SW_GENERATION_W][1], 1000, 1e-3);
     assert_near(now.forecasts[SW_GENERATION_W][3], 1500, 1e-3);
+    assert_near(now.generation_known_s, 0, 0);
     assert_near(site_feed_state_at(sites, 0, now_s + 600, NULL).signals[SW_GENERATION_W], 1000, 0);
     assert_int_equal(site_freshness_at(site, now_s + 600, NULL), SITE_FRESH);
 
     assert_int_equal(site_freshness_at(site, now_s + DAY_S, &as_of_s), SITE_STALE);
     assert_near(as_of_s, now_s, 0);
     assert_true(site_feed_state_at(sites, 0, now_s + DAY_S, NULL).signals[SW_GENERATION_W] > 0);
+    site_feed_free(sites);
+    take_back(s);
+}
+
+static void test_a_feed_gives_quarter_hours_once_they_differ(void **state)
+{
+    scenario *s = must_load(*state, ONE("{" URL ", feed: entsoe, keyEnv: K, zone: NL", AS_PRICE));
+    site_feed *sites = site_feed_new(s, true);
+    give(s->feeds[0], JUNE_1_S, (reading){JUNE_1_S, JUNE_1_S + HOUR_S, 80});
+    assert_null(site_feed_state_at(sites, 0, JUNE_1_S, NULL).quarter_forecasts[SW_PRICE_PER_MWH]);
+
+    give(s->feeds[0], JUNE_1_S, (reading){JUNE_1_S + 2700, JUNE_1_S + HOUR_S, -5});
+    sw_site now = site_feed_state_at(sites, 0, JUNE_1_S + 1000, NULL);
+    static const float prices[] = {80, 80, -5};
+    assert_non_null(now.quarter_forecasts[SW_PRICE_PER_MWH]);
+    assert_memory_equal(now.quarter_forecasts[SW_PRICE_PER_MWH], prices, sizeof prices);
     site_feed_free(sites);
     take_back(s);
 }
@@ -295,6 +312,7 @@ int main(void)
         bench_test(test_examples_are_live_and_cannot_be_simulated),
         bench_test(test_download_gives_carbon_and_share),
         bench_test(test_a_meter_with_a_forecast_behind_it),
+        bench_test(test_a_feed_gives_quarter_hours_once_they_differ),
         bench_test(test_meters_replace_the_model_while_they_last),
         bench_test(test_a_file_that_ends_makes_its_site_stale),
         cmocka_unit_test(test_later_readings_replace_earlier_ones),

@@ -70,6 +70,7 @@ typedef struct {
     size_t count;
     sw_site last;
     float prices[SW_HORIZON_SLOTS];
+    float quarters[SW_SIGNAL_COUNT][SW_HORIZON_QUARTERS];
 } sites_seen;
 
 static sw_status see_site(void *context, const sw_site *site, double updated_wall_s)
@@ -80,6 +81,9 @@ static sw_status see_site(void *context, const sw_site *site, double updated_wal
     seen->last = *site;
     if (site->forecasts[SW_PRICE_PER_MWH])
         memcpy(seen->prices, site->forecasts[SW_PRICE_PER_MWH], sizeof seen->prices);
+    for (sw_signal signal = 0; signal < SW_SIGNAL_COUNT; signal++)
+        if (site->quarter_forecasts[signal])
+            memcpy(seen->quarters[signal], site->quarter_forecasts[signal], sizeof *seen->quarters);
     return SW_OK;
 }
 
@@ -130,6 +134,40 @@ static void test_a_short_forecast_holds_its_last_value(void **state)
     assert_true(seen.prices[0] == 5 && seen.prices[1] == -7 && seen.prices[95] == -7);
 }
 
+static void test_quarter_hours_come_back(void **state)
+{
+    rig *r = *state;
+    float prices[SW_HORIZON_QUARTERS];
+    for (int i = 0; i < SW_HORIZON_QUARTERS; i++)
+        prices[i] = (float)(i % 2 ? i : -i);
+    sw_site site = site_named("a", 0);
+    site.quarter_forecasts[SW_PRICE_PER_MWH] = prices;
+    site.generation_known_s = INFINITY;
+    serve_site(r, &site, sw_wall_s(), 1);
+
+    sites_seen seen = read_sites(r);
+    for (int i = 0; i < SW_HORIZON_QUARTERS; i++)
+        assert_near(seen.quarters[SW_PRICE_PER_MWH][i], prices[i], 0);
+    assert_null(seen.last.quarter_forecasts[SW_CARBON_G_PER_KWH]);
+    assert_near(seen.last.generation_known_s, 48 * 3600, 0);
+}
+
+static void test_generators_add_up_by_the_quarter_hour(void **state)
+{
+    rig *r = *state;
+    publish_text(r, "a",
+                 "\"carbon_g_per_kwh\": 1, \"time_s\": 900, \"plant\": {\"generators\": ["
+                 "{\"generation_w\": 100}, "
+                 "{\"generation_w\": 10, \"forecasts\": {\"generation_w\": [10, 20, 30]}}, "
+                 "{\"generation_w\": 1, \"quarter_forecasts\": {\"generation_w\": [1, 2, 3]}}]}");
+    sites_seen seen = read_sites(r);
+    static const float sums_w[] = {111, 122, 123, 133, 133};
+    assert_memory_equal(seen.quarters[SW_GENERATION_W], sums_w, sizeof sums_w);
+    assert_null(seen.last.generator_quarter_forecasts[1]);
+    assert_non_null(seen.last.generator_quarter_forecasts[2]);
+    assert_near(seen.last.generation_known_s, 0, 0);
+}
+
 static void test_bad_sites_are_refused_with_their_cause(void **state)
 {
 #define SITE(fields) "{\"updated_wall_s\": 1, \"carbon_g_per_kwh\": 1, " fields "}"
@@ -138,6 +176,10 @@ static void test_bad_sites_are_refused_with_their_cause(void **state)
     } rows[] = {
         {"", "not a JSON object"},
         {"[1]", "not a JSON object"},
+        {SITE("\"quarter_forecasts\": [1]"), "quarter_forecasts"},
+        {SITE("\"quarter_forecasts\": {\"generation_w\": [1, -1]}"),
+         "generation_w has a bad value in its quarter forecast"},
+        {SITE("\"generation_known_s\": -1"), "generation_known_s"},
         {"{\"updated_wall_s\": 1", "not a JSON object"},
         {SITE("\"pue\": 1") "x", "not a JSON object"},
         {SITE("\"generation_w\": NaN"), "not a JSON object"},
@@ -317,6 +359,8 @@ int main(void)
         rig_test(test_the_examples_in_the_docs_work),
         rig_test(test_a_site_comes_back_as_it_was_put),
         rig_test(test_a_short_forecast_holds_its_last_value),
+        rig_test(test_quarter_hours_come_back),
+        rig_test(test_generators_add_up_by_the_quarter_hour),
         rig_test(test_bad_sites_are_refused_with_their_cause),
         rig_test(test_garbage_leaves_the_last_good_data),
         rig_test(test_a_site_is_as_fresh_as_its_own_publisher),
