@@ -1,5 +1,5 @@
 /* Prefers the site with the fullest battery, and shuns those below a floor. */
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 enum { FLOOR };
 

@@ -17,11 +17,11 @@ check "only sw_ symbols are exported" exits_with 1 grep -Ev ' (sw_|LIBSCORE_)' "
 check "the docs show the example policy as it is" \
 	diff examples/policy/charged.c <(awk '/^```/ { fences++; next } fences == 1' docs/new-policy.md)
 
-mkdir "$work/policy"
-cat libscore/policy/table.inc - >"$work/policy/table.inc" <<<'POLICY(charged)'
+mkdir "$work/policies"
+cat libscore/policies/table.inc - >"$work/policies/table.inc" <<<'POLICY(charged)'
 read -ra compile <<<"${COMPILE:?}"
 read -ra link <<<"$SIMULATOR_OBJECTS $SIMULATOR_LIBS"
-"${compile[@]}" -iquote "$work" libscore/policy/policy.c examples/policy/charged.c "${link[@]}" \
+"${compile[@]}" -iquote "$work" libscore/policies/policy.c examples/policy/charged.c "${link[@]}" \
 	-o "$work/sunward"
 for floor in 0 1; do
 	"$work/sunward" simulate --policy charged --set "policies.charged.floor=$floor" \

@@ -4,7 +4,7 @@
 
 #include <sunward/hold.h>
 
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 typedef struct swi_hold {
     swi_named key;

@@ -1,7 +1,7 @@
 /* Finds a held pod's cheapest start and node among those that have room. */
 #include "plan/hold/hold.h"
 #include "plan/hold/timeline.h"
-#include "policy/pull.h"
+#include "policies/pull.h"
 
 /* Room is left for new pods' mean load plus this many standard deviations. */
 #define HEADROOM_DEVIATIONS 1.5

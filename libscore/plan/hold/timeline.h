@@ -3,7 +3,7 @@
 #ifndef LIBSCORE_PLAN_HOLD_TIMELINE_H
 #define LIBSCORE_PLAN_HOLD_TIMELINE_H
 
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 typedef struct {
     double now_s;

@@ -5,7 +5,7 @@
 
 #include "base/resize.h"
 #include "plan/move/movers.h"
-#include "policy/pull.h"
+#include "policies/pull.h"
 
 /* A saving is forgotten by 1/e in this time, so a copy must pay back within it. */
 #define MEMORY_S (7 * SWI_DAY_S)

@@ -4,7 +4,7 @@
 
 #include <sunward/move.h>
 
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 /* For pods and for data sets. */
 #define SWI_SAVING_PER_COST_MIN 2

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "plan/move/movers.h"
-#include "policy/pull.h"
+#include "policies/pull.h"
 
 /* Forecasts are rough and a move uses up the pod's turn. So it must also save this share of what
  * the pods cost where they are, and this share of what they would cost at an average site. */

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "policy/pull.h"
+#include "policies/pull.h"
 
 static float watt_cost_at(const swi_question *question, const swi_site *site, swi_unit unit)
 {

@@ -2,7 +2,7 @@
 #ifndef LIBSCORE_PLAN_PLACE_RATING_H
 #define LIBSCORE_PLAN_PLACE_RATING_H
 
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 typedef struct {
     swi_question question;

@@ -5,7 +5,7 @@
 
 #include <sunward/route.h>
 
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 #define SWI_LATENCY_MIN_S 1e-9
 

@@ -1,5 +1,5 @@
 /* Algorithm 1 of Andersen and Mumberg, "Renewable Kubernetes Scheduling". */
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 enum { W };
 

@@ -1,4 +1,4 @@
-/* Every policy. POLICY(x) stands for swi_policy_x, which policy/x.c defines. */
+/* Every policy. POLICY(x) stands for swi_policy_x, which policies/x.c defines. */
 POLICY(marginal)
 POLICY(default)
 POLICY(surplus)

@@ -1,6 +1,6 @@
 /* What a policy is, and what it may ask. docs/new-policy.md walks through writing one. */
-#ifndef LIBSCORE_POLICY_POLICY_H
-#define LIBSCORE_POLICY_POLICY_H
+#ifndef LIBSCORE_POLICIES_POLICY_H
+#define LIBSCORE_POLICIES_POLICY_H
 
 #include "state/state.h"
 

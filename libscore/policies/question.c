@@ -1,4 +1,4 @@
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 /* A pod that requests nothing still draws something, and should go where that is cheapest. */
 #define ADDED_CPU_MIN 0.001

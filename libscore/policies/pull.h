@@ -1,8 +1,8 @@
 /* What a pod's transfers would cost at each site. */
-#ifndef LIBSCORE_POLICY_PULL_H
-#define LIBSCORE_POLICY_PULL_H
+#ifndef LIBSCORE_POLICIES_PULL_H
+#define LIBSCORE_POLICIES_PULL_H
 
-#include "policy/policy.h"
+#include "policies/policy.h"
 #include "state/ties.h"
 
 /* Where the other ends of a pod's traffic are. It lives in the sites' scratch fields, so it lasts

@@ -1,7 +1,7 @@
 /* The smallest rise in watts at the meter. It reads nothing of a site but its last known PUE, so it
  * goes on working when site data is stale. */
-#include "policy/policy.h"
-#include "policy/pull.h"
+#include "policies/policy.h"
+#include "policies/pull.h"
 
 enum { LINK_WEIGHT };
 

@@ -1,5 +1,5 @@
 /* Waits while the grid's carbon intensity is above a limit. It goes by the present alone. */
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 enum { LIMIT };
 

@@ -1,4 +1,4 @@
-#include "policy/pull.h"
+#include "policies/pull.h"
 
 static void pull_toward(swi_pull *pull, swi_site *site, double mb_per_s)
 {

@@ -1,4 +1,4 @@
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 const swi_policy_kind swi_policy_carbon = {
     .name = "carbon",

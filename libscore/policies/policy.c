@@ -1,15 +1,15 @@
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #define POLICY(name) extern const swi_policy_kind swi_policy_##name;
-#include "policy/table.inc"
+#include "policies/table.inc"
 #undef POLICY
 
 static const swi_policy_kind *const kinds[] = {
 #define POLICY(name) &swi_policy_##name,
-#include "policy/table.inc" /* NOLINT(readability-duplicate-include) */
+#include "policies/table.inc" /* NOLINT(readability-duplicate-include) */
 #undef POLICY
 };
 

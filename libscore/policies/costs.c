@@ -1,4 +1,4 @@
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 static bool is_known(const swi_question *question, const swi_site_entry *entry)
 {

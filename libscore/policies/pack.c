@@ -1,4 +1,4 @@
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 static float emptiness(const swi_question *question, const swi_room *room)
 {

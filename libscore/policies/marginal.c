@@ -1,7 +1,7 @@
 /* What the pod will really add: its watts, times the price of a watt in each coming slot, times
  * the chance that it still runs then. */
-#include "policy/policy.h"
-#include "policy/pull.h"
+#include "policies/policy.h"
+#include "policies/pull.h"
 
 enum { OBJECTIVE, CARBON_WEIGHT, MONEY_WEIGHT, ENERGY_WEIGHT, LINK_WEIGHT };
 enum { CARBON, MONEY, ENERGY, MIX };

@@ -1,4 +1,4 @@
-#include "policy/policy.h"
+#include "policies/policy.h"
 
 /* With no opinion the stock scores decide: the real ones live, and scoring/stock.h offline. */
 const swi_policy_kind swi_policy_default = {
