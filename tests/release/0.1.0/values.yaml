@@ -1,0 +1,135 @@
+# docs/configuration.md describes these. Give either zone and feed, or a scenario.
+
+# The whole cluster is one site, in this grid zone: DE, GB, CAISO_NORTH, ...
+zone: ""
+# Where its carbon intensity comes from: electricitymaps, watttime or uk-carbon-intensity.
+feed: ""
+# WattTime's user name.
+feedUser: ""
+# The feed's key or password. It becomes the entry FEED_KEY of a Secret.
+feedKey: ""
+# Or a Secret of your own. Each entry is an environment variable, and a file in /etc/sunward/feeds.
+feedSecret: ""
+
+# A live scenario, as a map or as text: --set-file scenario=examples/hybrid.yaml
+scenario: null
+# Text files that it names, by file name. A ConfigMap holds 1 MiB in all.
+scenarioFiles: {}
+# The site of nodes without the label sunward.dev/site. If empty, their topology labels decide.
+defaultSite: ""
+
+# Only watch the cluster, with read-only rights, and keep the books.
+shadow: false
+# Let every held pod go, and hold no more.
+releaseAll: false
+# Give Sunward the new pods of namespaces with the label sunward.dev/enabled=true.
+namespaceOptIn: true
+
+policy: marginal
+# Parameters by policy, as in {marginal: {objective: money}}.
+policies: {}
+
+image:
+  repository: sunward
+  # If empty, the tag that `make image KUBE=...` gives for this cluster's minor version.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+scheduler:
+  replicas: 2
+  # Against 1 to 3 for each stock plugin.
+  weight: 10
+  # More of the plugin's arguments, as in {staleAfter: 2m}.
+  pluginArgs: {}
+  extraArgs: []
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 2Gi}
+
+serve:
+  # How long the ledger keeps detail. Totals stay.
+  retain: 400d
+  ledger:
+    # A ledger belongs to one list of sites. Name a new file when that list changes.
+    file: ledger.db
+    size: 5Gi
+    storageClass: ""
+    existingClaim: ""
+  extraArgs: []
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 1Gi}
+
+redis:
+  # Your own Redis, as HOST:PORT, or its sentinels with commas between. If empty, the chart runs one.
+  address: ""
+  sentinelMaster: ""
+  username: ""
+  # If it has no name, the bundled Redis gets a random password, and your own gets none.
+  passwordSecret: {name: "", key: password}
+  sentinelPasswordSecret: {name: "", key: password}
+  tls:
+    enabled: false
+    # If it has no name, the usual public authorities are trusted.
+    caSecret: {name: "", key: ca.crt}
+    # A Secret with tls.crt and tls.key, for a Redis that asks for a client certificate.
+    clientSecret: ""
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 1Gi}
+
+# sunward-controller runs if any of sleep, migration and routing is enabled.
+controller:
+  replicas: 2
+  # Log what it would do, with no right to do it.
+  dryRun: false
+  sleep:
+    enabled: false
+    # A Secret with power.yaml, and the files that it names.
+    powerSecret: ""
+    minAwake: 2
+  migration:
+    enabled: false
+    movesPerHour: 60
+  routing:
+    # Weight the backends of Gateway API HTTPRoutes.
+    gateway: false
+    # The runtime API of each HAProxy process, as HOST:PORT.
+    haproxy: []
+    # Whose a backend is, unless its name says so: {BACKEND: NAMESPACE/SERVICE}.
+    haproxyBackends: {}
+  extraArgs: []
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 1Gi}
+
+networkPolicy:
+  enabled: true
+  # Who may read the metrics, as the `from` of an ingress rule.
+  metricsFrom:
+    - namespaceSelector: {}
+
+monitoring:
+  # These two need the Prometheus Operator.
+  serviceMonitor: false
+  prometheusRule: false
+  # A ConfigMap for Grafana's sidecar.
+  dashboard: false
+  # For all three, as your Prometheus selects them: {release: kube-prometheus-stack}.
+  labels: {}
+
+# For each of Sunward's own pods.
+pods:
+  labels: {}
+  annotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+  # Laid over the restricted security context.
+  securityContext: {}
+
+# OpenShift chooses the group that owns the ledger's volume. Elsewhere the chart does.
+openshift: auto
