@@ -137,7 +137,7 @@ bool run_baseline(const scenario *s, const char *name, const run_options *option
     books_open(&r.books, s, name, options->keep_steps);
     sw_status status = open_baseline(&r, name);
     bool ok = true;
-    while (ok && status == SW_OK && r.books.step < s->step_count) {
+    while (ok && status == SW_OK && books_step(&r.books) < s->step_count) {
         status = decide_step(&r);
         ok = books_close_step(&r.books, why);
         if (options->steps_done)

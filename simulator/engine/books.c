@@ -7,7 +7,6 @@
 #include "books/site_feed.h"
 #include "engine/components.h"
 #include "engine/pod_counts.h"
-#include "engine/savings.h"
 
 sw_pod pod_as_declared(const trace_pod *pod)
 {
@@ -28,56 +27,58 @@ sw_pod pod_as_declared(const trace_pod *pod)
                     .tenant = pod->namespace_name};
 }
 
-void books_open(books *b, const scenario *s, const char *policy, bool keep_steps)
+static void add_nodes(node_meters *meters, const scenario *s)
 {
-    *b = (books){.scenario = s};
-    b->result.policy = must_strdup(policy);
-    b->result.sites = must_calloc(s->site_count, sizeof *b->result.sites);
-    if (keep_steps)
-        b->result.steps = must_calloc(s->step_count * s->site_count, sizeof *b->result.steps);
-
-    b->sites = must_calloc(s->site_count, sizeof *b->sites);
-    for (size_t i = 0; i < s->site_count; i++)
-        b->sites[i] = site_at_start(&s->sites[i]);
-    node_meters_open(&b->nodes, s);
-    b->transfers = s->has_links ? transfers_new(s) : NULL;
+    for (const scenario_node *node = s->nodes; node < s->nodes + s->node_count; node++) {
+        const scenario_node_type *type = &s->node_types[node->type];
+        node_meters_add(meters,
+                        &(node_to_meter){.type = type,
+                                         .site = node->site,
+                                         .cpu = type->cpu,
+                                         .memory_gib = type->memory_gib,
+                                         .gpu = type->gpu,
+                                         .from_s = node->from_s > 0 ? node->from_s : -INFINITY,
+                                         .until_s = node->until_s > 0 ? node->until_s : INFINITY,
+                                         .autoscaled = s->sites[node->site].autoscaled});
+    }
 }
 
-static void reserve_open(books *b, size_t count)
+void books_open(books *b, const scenario *s, const char *policy, bool keep_steps)
 {
-    size_t index_capacity = b->open_capacity;
-    b->open_index = must_grow(b->open_index, &index_capacity, count, sizeof *b->open_index);
-    b->open = must_grow(b->open, &b->open_capacity, count, sizeof *b->open);
+    *b = (books){.result = {.policy = must_strdup(policy),
+                            .sites = must_calloc(s->site_count, sizeof *b->result.sites)}};
+    if (keep_steps)
+        b->result.steps = must_calloc(s->step_count * s->site_count, sizeof *b->result.steps);
+    bookkeeper_open(&b->keeper, s, 0, s->has_links);
+    add_nodes(&b->keeper.nodes, s);
 }
 
 void books_add_stay(books *b, run_stay stay)
 {
     run_result *result = &b->result;
-    reserve_open(b, b->open_count + 1);
+    sw_pod pod = pod_as_declared(&b->keeper.scenario->workload.pods[stay.pod]);
+    kept_stay *kept = must_calloc(1, sizeof *kept);
+    *kept = (kept_stay){.id = (int64_t)result->stay_count,
+                        .node = stay.node,
+                        .start_s = stay.start_s,
+                        .end_s = stay.end_s,
+                        .startup_wh = pod.startup_wh,
+                        .group = pod.group,
+                        .talks_to = pod.talks_to,
+                        .activity = sw_pod_activity(&pod)};
+    bookkeeper_add_stay(&b->keeper, kept);
     result->stays =
         must_grow(result->stays, &b->stay_capacity, result->stay_count + 1, sizeof *result->stays);
-
-    const scenario *s = b->scenario;
-    const sw_node_model *model = &s->node_types[s->nodes[stay.node].type].model;
-    sw_pod pod = pod_as_declared(&s->workload.pods[stay.pod]);
-    sw_activity activity = sw_pod_activity(&pod);
-    b->open[b->open_count] = (sw_meter_stay){.node = stay.node,
-                                             .used_cpu = sw_model_used_cpu(model, &activity),
-                                             .start_s = stay.start_s,
-                                             .end_s = stay.end_s,
-                                             .startup_wh = pod.startup_wh,
-                                             .extra_w = sw_model_extra_w(model, &activity)};
-    b->open_index[b->open_count++] = result->stay_count;
-    stay.usage = (sw_usage){0};
     result->stays[result->stay_count++] = stay;
 }
 
 void books_cut_stay(books *b, size_t stay, double end_s)
 {
+    const stay_list *running = &b->keeper.booked.running;
     b->result.stays[stay].end_s = end_s;
-    for (size_t i = 0; i < b->open_count; i++)
-        if (b->open_index[i] == stay)
-            b->open[i].end_s = end_s;
+    for (size_t i = 0; i < running->count; i++)
+        if (running->items[i]->id == (int64_t)stay)
+            bookkeeper_set_end(&b->keeper, running->items[i], end_s);
 }
 
 void books_change_node(books *b, run_node_change change)
@@ -86,13 +87,14 @@ void books_change_node(books *b, run_node_change change)
     result->node_changes = must_grow(result->node_changes, &b->change_capacity,
                                      result->node_change_count + 1, sizeof *result->node_changes);
     result->node_changes[result->node_change_count++] = change;
-    result->wakes += node_meters_change(&b->nodes, change) && change.state != SW_ASLEEP &&
-                     change.time_s != b->scenario->nodes[change.node].until_s;
+    bool asleep = change.state == SW_ASLEEP;
+    result->wakes += node_meters_set_asleep(&b->keeper.nodes, change.node, change.time_s, asleep) &&
+                     !asleep && change.time_s != b->keeper.scenario->nodes[change.node].until_s;
 }
 
 double books_step_end_s(const books *b)
 {
-    return fmin((double)(b->step + 1) * b->scenario->step_s, b->scenario->duration_s);
+    return bookkeeper_step_start_s(&b->keeper, books_step(b) + 1);
 }
 
 static void add_bill(run_totals *totals, const sw_bill *bill, double hours)
@@ -115,45 +117,64 @@ static void add_bill(run_totals *totals, const sw_bill *bill, double hours)
     sw_usage_add(&totals->other, &bill->other);
 }
 
-static void record_step(books *b, const sw_meter_step *step)
+static void record_sites(books *b)
 {
+    const bookkeeper *k = &b->keeper;
     run_result *result = &b->result;
-    double hours = (step->to_s - step->from_s) / HOUR_S;
-    for (size_t i = 0; i < step->site_count; i++) {
-        const sw_meter_site *site = &b->sites[i];
+    size_t count = k->step.site_count;
+    double hours = (k->step.to_s - k->step.from_s) / HOUR_S;
+    for (size_t i = 0; i < count; i++) {
+        const sw_meter_site *site = &k->step.sites[i];
         add_bill(&result->sites[i], &site->bill, hours);
         add_bill(&result->totals, &site->bill, hours);
         if (result->steps)
-            result->steps[b->step * step->site_count + i] =
+            result->steps[(books_step(b) - 1) * count + i] =
                 (run_site_step){site->bill, site->stored_wh};
-    }
-
-    size_t kept = 0;
-    for (size_t i = 0; i < b->open_count; i++) {
-        sw_usage_add(&result->stays[b->open_index[i]].usage, &b->open[i].usage);
-        if (b->open[i].end_s > step->to_s) {
-            b->open[kept] = b->open[i];
-            b->open_index[kept++] = b->open_index[i];
+        if (k->transfers) {
+            sw_usage_add(&result->transfer, &k->transfers->usage[i]);
+            result->transfer_gb += k->transfers->site_gb[i] / 2;
         }
     }
-    b->open_count = kept;
+    result->asleep_node_hours += k->asleep_node_s / HOUR_S;
 }
 
-static sw_status book_with_transfers(books *b, const sw_meter_step *step)
+static bool read_past_step(const void *some_books, const void *a_site, size_t step,
+                           sw_past_step *out)
 {
-    const scenario *s = b->scenario;
-    for (size_t i = 0; i < b->open_count; i++) {
-        const run_stay *stay = &b->result.stays[b->open_index[i]];
-        const trace_pod *pod = &s->workload.pods[stay->pod];
-        transfers_add_stay(b->transfers, (sw_traffic_stay){s->nodes[stay->node].site, stay->start_s,
-                                                           stay->end_s, pod->group, pod->talks_to});
+    const books *b = some_books;
+    const scenario *s = b->keeper.scenario;
+    const scenario_site *site = a_site;
+    size_t at = step * s->site_count + (size_t)(site - s->sites);
+    *out = (sw_past_step){.from_s = bookkeeper_step_start_s(&b->keeper, step),
+                          .to_s = bookkeeper_step_start_s(&b->keeper, step + 1),
+                          .flows = b->result.steps[at].bill.flows};
+    site_signals(site, s->start_s + out->from_s, out->signals);
+    return true;
+}
+
+static void record_saving(books *b, run_stay *stay, const kept_stay *kept)
+{
+    const scenario *s = b->keeper.scenario;
+    booked_steps at_once = {read_past_step, b, &s->sites[stay->at_once_site]};
+    booked_steps real = {read_past_step, b, &s->sites[s->nodes[stay->node].site]};
+    if (!bookkeeper_saving(&b->keeper, kept, s->workload.pods[stay->pod].arrival_s, at_once, real,
+                           &stay->saving))
+        return;
+    sw_usage_add(&b->result.held_saving, &stay->saving);
+    b->result.pods_held++;
+}
+
+/* Frees them. */
+static void record_stays(books *b, const stay_list *stays)
+{
+    for (size_t i = 0; i < stays->count; i++) {
+        kept_stay *kept = stays->items[i];
+        run_stay *stay = &b->result.stays[kept->id];
+        stay->usage = kept->usage;
+        if (stay->held && b->result.steps)
+            record_saving(b, stay, kept);
+        free(kept);
     }
-    sw_status status = transfers_book(b->transfers, step);
-    for (size_t i = 0; i < s->site_count; i++) {
-        sw_usage_add(&b->result.transfer, &b->transfers->usage[i]);
-        b->result.transfer_gb += b->transfers->site_gb[i] / 2;
-    }
-    return status;
 }
 
 bool books_close_step(books *b, failure *why)
@@ -163,51 +184,29 @@ bool books_close_step(books *b, failure *why)
 
 bool books_close_step_with(books *b, sw_meter_stay *others, size_t other_count, failure *why)
 {
-    const scenario *s = b->scenario;
-    reserve_open(b, b->open_count + other_count);
-    for (size_t i = 0; i < other_count; i++)
-        b->open[b->open_count + i] = others[i];
-    sw_meter_step step = {.from_s = (double)b->step * s->step_s,
-                          .to_s = books_step_end_s(b),
-                          .sites = b->sites,
-                          .site_count = s->site_count,
-                          .nodes = b->nodes.meters,
-                          .node_count = s->node_count,
-                          .stays = b->open,
-                          .stay_count = b->open_count + other_count};
-    for (size_t i = 0; i < s->site_count; i++)
-        site_read(&s->sites[i], s->start_s + step.from_s, &b->sites[i]);
-    b->result.asleep_node_hours += node_meters_read(&b->nodes, step.from_s, step.to_s) / HOUR_S;
-    sw_status status = b->transfers ? book_with_transfers(b, &step) : sw_meter_book(&step);
-    if (status != SW_OK)
-        return fail_system(why, "cannot book the step at %.0f s: %s", step.from_s,
-                           sw_strerror(status));
-    for (size_t i = 0; i < other_count; i++)
-        others[i].usage = b->open[b->open_count + i].usage;
-    record_step(b, &step);
-    b->step++;
+    if (!bookkeeper_book_step(&b->keeper, others, other_count, why))
+        return false;
+    record_sites(b);
+    record_stays(b, &b->keeper.ended);
     return true;
 }
 
 void books_finish(books *b, run_result *out)
 {
+    const scenario *s = b->keeper.scenario;
+    record_stays(b, &b->keeper.booked.running);
+    record_stays(b, &b->keeper.coming);
     if (out) {
-        pod_counts_fill(b->scenario, &b->result);
+        pod_counts_fill(s, &b->result);
         const run_totals *sum = &b->result.totals;
         b->result.green_energy_coefficient = sw_green_energy_coefficient(
             sum->generation_wh, sum->export_wh + sum->curtailed_wh, sum->import_wh);
-        b->result.components = components_count(b->scenario, b->result.stays, b->result.stay_count);
-        b->result.service = service_count(b->scenario, b->result.stays, b->result.stay_count);
-        if (b->result.steps)
-            savings_count(b->scenario, &b->result);
+        b->result.components = components_count(s, b->result.stays, b->result.stay_count);
+        b->result.service = service_count(s, b->result.stays, b->result.stay_count);
         *out = b->result;
     } else {
         result_release(&b->result);
     }
-    free(b->sites);
-    node_meters_release(&b->nodes);
-    transfers_free(b->transfers);
-    free(b->open);
-    free(b->open_index);
+    bookkeeper_close(&b->keeper);
     *b = (books){0};
 }

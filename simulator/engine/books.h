@@ -1,24 +1,15 @@
-/* Turns stays into a run's result, step by step. Times are seconds from the scenario's start. */
+/* Keeps what the bookkeeper books in memory, as a run's result. Times are seconds from the
+ * scenario's start. */
 #ifndef SIMULATOR_ENGINE_BOOKS_H
 #define SIMULATOR_ENGINE_BOOKS_H
 
-#include "books/transfers.h"
-#include "engine/node_meters.h"
+#include "books/bookkeeper.h"
 #include "engine/result.h"
 
 typedef struct {
-    const scenario *scenario;
+    bookkeeper keeper; /* A stay's id there is its index in the result. */
     run_result result;
     size_t stay_capacity, change_capacity;
-    size_t step; /* The next to be booked. */
-
-    sw_meter_site *sites;
-    node_meters nodes;
-    transfers *transfers; /* NULL for a workload without links. */
-    /* The stays that are not yet booked to their end, and where each is in the result. */
-    sw_meter_stay *open;
-    size_t *open_index;
-    size_t open_count, open_capacity;
 } books;
 
 /* All that a policy may know of a pod: its real duration is not here. */
@@ -31,6 +22,12 @@ void books_add_stay(books *b, run_stay stay);
 void books_cut_stay(books *b, size_t stay, double end_s);
 /* Changes come in order of time, and before their step is booked. */
 void books_change_node(books *b, run_node_change change);
+/* The next to be booked. */
+static inline size_t books_step(const books *b)
+{
+    return b->keeper.booked.step;
+}
+
 double books_step_end_s(const books *b);
 bool books_close_step(books *b, failure *why);
 /* Likewise, with load that is no pod of the workload. Fills in its usage. */

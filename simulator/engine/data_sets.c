@@ -6,7 +6,7 @@
 
 static bool report_all(engine *e)
 {
-    sw_data_set *sets = transfers_data_sets(e->books.transfers);
+    sw_data_set *sets = transfers_data_sets(e->books.keeper.transfers);
     sw_status status = sw_cluster_set_data_sets(e->cluster, sets, e->scenario->data_set_count);
     free(sets);
     return engine_check(e, status, "dataSets");
@@ -15,7 +15,7 @@ static bool report_all(engine *e)
 bool data_sets_add(engine *e)
 {
     const scenario *s = e->scenario;
-    if (!e->books.transfers)
+    if (!e->books.keeper.transfers)
         return true;
     e->copies = must_calloc(s->data_set_count, sizeof *e->copies);
     e->books.result.best_data_sites = must_calloc(s->data_set_count, sizeof(uint32_t));
@@ -33,7 +33,7 @@ static bool finish_copies(engine *e)
             continue;
         run_data_move *move = &e->books.result.data_moves[copy->move];
         move->end_s = e->now_s;
-        e->books.transfers->data[i].site = move->to;
+        e->books.keeper.transfers->data[i].site = move->to;
         copy->under_way = false;
         any = true;
     }
@@ -46,7 +46,7 @@ static void begin_copy(engine *e, uint32_t set, uint32_t to)
     result->data_moves = must_grow(result->data_moves, &e->data_move_capacity,
                                    result->data_move_count + 1, sizeof *result->data_moves);
     result->data_moves[result->data_move_count] =
-        (run_data_move){set, e->books.transfers->data[set].site, to, e->now_s, NAN};
+        (run_data_move){set, e->books.keeper.transfers->data[set].site, to, e->now_s, NAN};
     e->copies[set] =
         (engine_copy){true, result->data_move_count++, e->scenario->data_sets[set].size_gb};
 }
@@ -73,14 +73,14 @@ static void copy_for_a_step(engine *e, size_t set)
     double step_s = books_step_end_s(&e->books) - e->now_s;
     double gb = fmin(copy->left_gb, e->scenario->data_sets[set].copy_mb_per_s * step_s / 1e3);
     copy->left_gb -= gb;
-    e->books.transfers->copied_gb[move->from] += gb;
-    e->books.transfers->copied_gb[move->to] += gb;
+    e->books.keeper.transfers->copied_gb[move->from] += gb;
+    e->books.keeper.transfers->copied_gb[move->to] += gb;
     e->books.result.copied_gb += gb;
 }
 
 bool data_sets_begin_step(engine *e)
 {
-    e->now_s = (double)e->books.step * e->scenario->step_s;
+    e->now_s = (double)books_step(&e->books) * e->scenario->step_s;
     bool due = e->now_s >= e->next_data_review_s && e->scenario->data_set_count > 0;
     if (!finish_copies(e) || (due && !engine_feed_sites(e)))
         return false;

@@ -102,8 +102,8 @@ typedef struct {
 static size_t list_movable(const engine *e, runner *runners, sw_movable_pod *movable)
 {
     size_t count = 0;
-    for (size_t i = 0; i < e->books.open_count; i++) {
-        size_t stay = e->books.open_index[i];
+    for (size_t i = 0; i < e->books.keeper.booked.running.count; i++) {
+        size_t stay = (size_t)e->books.keeper.booked.running.items[i]->id;
         uint32_t index = e->books.result.stays[stay].pod;
         const trace_pod *traced = &e->scenario->workload.pods[index];
         if (e->pods[index].stay != stay || e->pods[index].moving || traced->pinned_node ||
@@ -121,9 +121,9 @@ static size_t list_movable(const engine *e, runner *runners, sw_movable_pod *mov
 bool moves_plan(engine *e)
 {
     e->next_move_plan_s += SW_MOVE_INTERVAL_S;
-    runner *runners = must_calloc(e->books.open_count, sizeof *runners);
-    sw_movable_pod *movable = must_calloc(e->books.open_count, sizeof *movable);
-    sw_move *moves = must_calloc(e->books.open_count, sizeof *moves);
+    runner *runners = must_calloc(e->books.keeper.booked.running.count, sizeof *runners);
+    sw_movable_pod *movable = must_calloc(e->books.keeper.booked.running.count, sizeof *movable);
+    sw_move *moves = must_calloc(e->books.keeper.booked.running.count, sizeof *moves);
     sw_move_request request = {.size = sizeof request,
                                .policy = e->policy,
                                .wall_s = engine_wall_s(e),

@@ -31,7 +31,7 @@ bool result_from_history(const scenario *s, const char *policy, const run_stay *
     books b;
     books_open(&b, s, policy, keep_steps);
     bool ok = true;
-    for (size_t next = 0, change = 0; ok && b.step < s->step_count;) {
+    for (size_t next = 0, change = 0; ok && books_step(&b) < s->step_count;) {
         while (next < stay_count && sorted[next].start_s < books_step_end_s(&b))
             books_add_stay(&b, sorted[next++]);
         while (change < change_count && changes[change].time_s < books_step_end_s(&b))

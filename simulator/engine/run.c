@@ -19,11 +19,12 @@ bool engine_check(engine *e, sw_status status, const char *name)
 /* Only when a decision is due, so that quiet steps cost no forecasts. */
 bool engine_feed_sites(engine *e)
 {
-    if (e->sites_fed_at == e->books.step)
+    if (e->sites_fed_at == books_step(&e->books))
         return true;
-    e->sites_fed_at = e->books.step;
+    e->sites_fed_at = books_step(&e->books);
     for (size_t i = 0; i < e->scenario->site_count; i++) {
-        sw_site site = site_feed_state(e->feed, i, e->books.step, &e->books.sites[i]);
+        sw_site site =
+            site_feed_state(e->feed, i, books_step(&e->books), &e->books.keeper.booked.sites[i]);
         if (!engine_check(e, sw_cluster_set_site(e->cluster, &site), site.name))
             return false;
     }
@@ -91,7 +92,7 @@ static double next_instant_s(const engine *e)
 
 static bool route_requests(engine *e)
 {
-    double from_s = (double)e->books.step * e->scenario->step_s;
+    double from_s = (double)books_step(&e->books) * e->scenario->step_s;
     return engine_feed_sites(e) &&
            routing_step(e->routing, from_s, books_step_end_s(&e->books), e->why);
 }
@@ -143,7 +144,7 @@ static bool run(engine *e, const char *policy, const run_options *options, run_r
     e->feed = site_feed_new(s, forecasts && (s->workload.count > 0 || s->services.count > 0));
     e->routing = ok ? routing_new(s, e->policy, e->cluster) : NULL;
 
-    while (ok && !e->explained && e->books.step < s->step_count) {
+    while (ok && !e->explained && books_step(&e->books) < s->step_count) {
         ok = run_step(e);
         if (options->steps_done)
             atomic_fetch_add(options->steps_done, 1);

@@ -6,10 +6,9 @@
 #include <sunward/meter.h>
 #include <sunward/redis.h>
 
+#include "books/stay.h"
 #include "ledger/database.h"
 #include "scenario/scenario.h"
-
-#define NOT_METERED UINT32_MAX
 
 typedef struct fleet fleet;
 
