@@ -2,7 +2,7 @@
 
 #include "base/checks.h"
 
-enum { DAY_SLOTS = 48 };
+enum { HOUR_SLOTS = 2, DAY_SLOTS = 48 };
 
 /* A series is expected to follow its usual day, and to return to it from where it was last seen. */
 typedef struct {
@@ -20,34 +20,46 @@ static const series_model models[] = {
     [SW_SERIES_PRICE] = {.days = 7, .fade_h = 12, .lowest = -SW_QUANTITY_MAX},
 };
 
-/* What a guide leaves unexplained drifts slowly: the daily shape is in the guide. */
-static const series_model unexplained = {
-    .days = 14, .is_flat = true, .fade_h = 24, .lowest = -SW_QUANTITY_MAX};
+/* What a guide leaves unexplained drifts slowly. */
+static const series_model unexplained = {.days = 14, .fade_h = 24, .lowest = -SW_QUANTITY_MAX};
 
-/* usual[i] is for the slots i, i + 48, ... after `last`. Times never seen take the fallback. */
-static void find_usual_day(const series_model *model, const float *slots, size_t last,
-                           float fallback, float usual[DAY_SLOTS])
+/* The days before the slot `last`, added up. Index i is for the slots i, i + 48, ... after it. */
+typedef struct {
+    float sums[DAY_SLOTS], counts[DAY_SLOTS];
+} day_totals;
+
+static bool is_seen(float value)
 {
-    float sums[DAY_SLOTS] = {0}, counts[DAY_SLOTS] = {0};
+    return fabsf(value) <= (float)SW_QUANTITY_MAX;
+}
+
+static day_totals add_up_days(const series_model *model, const float *slots, size_t last)
+{
+    day_totals days = {0};
     for (size_t day = 1; day <= (size_t)model->days; day++) {
         size_t back = day * DAY_SLOTS;
         for (size_t i = back > last ? back - last : 0; i < DAY_SLOTS; i++) {
             float value = slots[last + i - back];
-            bool seen = fabsf(value) <= (float)SW_QUANTITY_MAX;
-            sums[i] += seen ? value : 0;
-            counts[i] += seen ? 1 : 0;
+            days.sums[i] += is_seen(value) ? value : 0;
+            days.counts[i] += is_seen(value) ? 1 : 0;
         }
     }
+    return days;
+}
 
+/* Keeps so much of the days' shape, from 0 to 1. Times never seen take the fallback. */
+static void find_usual_day(const day_totals *days, float kept, float fallback,
+                           float usual[DAY_SLOTS])
+{
     float sum = 0, count = 0;
     for (size_t i = 0; i < DAY_SLOTS; i++) {
-        usual[i] = counts[i] > 0 ? sums[i] / counts[i] : fallback;
-        sum += sums[i];
-        count += counts[i];
+        usual[i] = days->counts[i] > 0 ? days->sums[i] / days->counts[i] : fallback;
+        sum += days->sums[i];
+        count += days->counts[i];
     }
-    if (model->is_flat && count > 0)
+    if (kept < 1 && count > 0)
         for (size_t i = 0; i < DAY_SLOTS; i++)
-            usual[i] = sum / count;
+            usual[i] = kept * usual[i] + (1 - kept) * (sum / count);
 }
 
 static float highest_of(const float usual[DAY_SLOTS])
@@ -58,13 +70,10 @@ static float highest_of(const float usual[DAY_SLOTS])
     return highest;
 }
 
-/* Predicts the `count` slots after `last`, whose value was `latest`. */
-static void predict(const series_model *model, const float *slots, size_t last, float latest,
+/* Predicts the `count` slots after the one that the usual day starts at, which was `latest`. */
+static void predict(const series_model *model, const float usual[DAY_SLOTS], float latest,
                     float *predicted, size_t count)
 {
-    float usual[DAY_SLOTS];
-    find_usual_day(model, slots, last, latest, usual);
-
     double departure = latest - usual[0];
     /* The added part keeps a dim dawn from being read as a factor for the whole day. */
     double scale = usual[0] + 0.15 * highest_of(usual);
@@ -99,8 +108,10 @@ sw_status sw_forecast(sw_series_kind kind, const sw_history *history,
             break;
         forecast[known] = ahead[known];
     }
-    predict(model, history->slots, history->present + known - 1, forecast[known - 1],
-            forecast + known, SW_HORIZON_SLOTS - known);
+    day_totals days = add_up_days(model, history->slots, history->present + known - 1);
+    float usual[DAY_SLOTS];
+    find_usual_day(&days, model->is_flat ? 0 : 1, forecast[known - 1], usual);
+    predict(model, usual, forecast[known - 1], forecast + known, SW_HORIZON_SLOTS - known);
     return SW_OK;
 }
 
@@ -126,13 +137,56 @@ static double slope_on(const float *values, const float *guide, size_t count)
 /* A forecast's timing is less sure than its level, so each slot borrows from an hour each way. */
 static void smooth(const float *raw, size_t count, float *smoothed)
 {
-    enum { HOUR_SLOTS = 2 };
     for (size_t i = 0; i < count; i++) {
         float before = raw[i >= HOUR_SLOTS ? i - HOUR_SLOTS : i];
         float after = raw[i + HOUR_SLOTS < count ? i + HOUR_SLOTS : i];
         float mean = (before + 2 * raw[i] + after) / 4;
         smoothed[i] = isfinite(mean) ? mean : raw[i];
     }
+}
+
+/* How far the usual day can be trusted, from 0 to 1: the factor that would have given the least
+ * error in each day's changes over six hours, had they been foretold from the other days. */
+static float repeatability(const day_totals *days, const float *slots, size_t last)
+{
+    enum { LAG_SLOTS = 6 * HOUR_SLOTS };
+    size_t count = last < SW_HISTORY_SLOTS ? last : SW_HISTORY_SLOTS;
+    const float *values = slots + last - count;
+    float others[SW_HISTORY_SLOTS];
+    for (size_t i = 0, at = (SW_HISTORY_SLOTS - count) % DAY_SLOTS; i < count; i++) {
+        others[i] =
+            days->counts[at] > 1 ? (days->sums[at] - values[i]) / (days->counts[at] - 1) : NAN;
+        at = at + 1 < DAY_SLOTS ? at + 1 : 0;
+    }
+
+    double sum_xx = 0, sum_xy = 0;
+    for (size_t i = LAG_SLOTS; i < count; i++) {
+        float foretold = others[i] - others[i - LAG_SLOTS],
+              real = values[i] - values[i - LAG_SLOTS];
+        if (!is_seen(foretold) || !is_seen(real))
+            continue;
+        sum_xx += (double)foretold * foretold;
+        sum_xy += (double)foretold * real;
+    }
+    return sum_xx > 0 ? (float)swi_clamp(sum_xy / sum_xx, 0, 1) : 0;
+}
+
+/* On some grids the guide holds all of the daily shape, and what is left of it is noise. On others
+ * it holds none. So the rest keeps its shape as far as that has repeated, and less when in doubt.
+ */
+static void predict_rest(const float *rest, size_t last, float latest, float *predicted,
+                         size_t count)
+{
+    day_totals days = add_up_days(&unexplained, rest, last);
+    float trust = repeatability(&days, rest, last);
+    /* Three days in a row, so that the middle one is smoothed across its ends. */
+    enum { SPAN = 3 * DAY_SLOTS };
+    float usual[SPAN], once[SPAN], smoothed[SPAN];
+    for (size_t first = 0; first < SPAN; first += DAY_SLOTS)
+        find_usual_day(&days, trust * trust, latest, usual + first);
+    smooth(usual, SPAN, once);
+    smooth(once, SPAN, smoothed);
+    predict(&unexplained, smoothed + DAY_SLOTS, latest, predicted, count);
 }
 
 /* The guide explains a part of the series, and the rest is forecast from its own past. */
@@ -162,8 +216,8 @@ sw_status sw_forecast_guided(sw_series_kind kind, const sw_history *history,
         rest[i] = values[i] - slope * guides[i];
 
     size_t last = past + known - 1;
-    predict(&unexplained, rest, last, forecast[known - 1] - slope * guides[last], forecast + known,
-            SW_HORIZON_SLOTS - known);
+    predict_rest(rest, last, forecast[known - 1] - slope * guides[last], forecast + known,
+                 SW_HORIZON_SLOTS - known);
     for (size_t slot = known; slot < SW_HORIZON_SLOTS; slot++)
         forecast[slot] = (float)swi_clamp(forecast[slot] + slope * guides[past + slot],
                                           models[kind].lowest, SW_QUANTITY_MAX);

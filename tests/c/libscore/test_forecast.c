@@ -85,6 +85,54 @@ static void test_a_guide_foretells_carbon(void **state)
     assert_true(worst_plain > 100);
 }
 
+/* The mean error over the next day, as a share of that without the guide. */
+static double guided_error(const float *carbon, const float *share)
+{
+    float plain[SW_HORIZON_SLOTS], guided[SW_HORIZON_SLOTS];
+    sw_history history = {carbon, PRESENT + 1, PRESENT, carbon[PRESENT]};
+    sw_history guide = {share, PRESENT + 49, PRESENT, share[PRESENT]};
+    assert_int_equal(sw_forecast(SW_SERIES_DAILY, &history, plain), SW_OK);
+    assert_int_equal(sw_forecast_guided(SW_SERIES_DAILY, &history, &guide, guided), SW_OK);
+    double plain_error = 0, error = 0;
+    for (size_t i = 0; i < 48; i++) {
+        plain_error += fabsf(plain[i] - carbon[PRESENT + i]);
+        error += fabsf(guided[i] - carbon[PRESENT + i]);
+    }
+    return error / plain_error;
+}
+
+/* Carbon has three parts: weather that the share tells, demand that repeats each day, and a swell
+ * of 17 hours that nothing foretells. */
+static void test_a_guide_keeps_the_daily_shape_that_it_does_not_explain(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *name;
+        double weather, demand, swell;
+        size_t unseen; /* The oldest slots. */
+        double error_max;
+    } rows[] = {
+        {"demand alone", 0, 60, 10, 0, 1.2},
+        {"demand and weather", 100, 60, 10, 0, 0.25},
+        {"weather alone", 100, 0, 10, 0, 0.25},
+        {"five days of history", 100, 60, 10, PRESENT - 5 * 48, 0.25},
+    };
+    for (size_t row = 0; row < COUNT_OF(rows); row++) {
+        float share[SLOTS], carbon[SLOTS];
+        for (size_t i = 0; i < SLOTS; i++) {
+            double turn = (double)i * M_PI;
+            share[i] = (float)(0.5 + 0.4 * sin(turn / 31));
+            carbon[i] = i < rows[row].unseen ? NAN
+                                             : (float)(400 - rows[row].weather * sin(turn / 31) +
+                                                       rows[row].demand * sin(turn / 24) +
+                                                       rows[row].swell * sin(turn / 17));
+        }
+        double error = guided_error(carbon, share);
+        if (!(error <= rows[row].error_max))
+            fail_msg("%s: %g of the plain forecast's error", rows[row].name, error);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +141,7 @@ int main(void)
         cmocka_unit_test(test_known_slots_are_used_and_no_others),
         cmocka_unit_test(test_no_history_means_persistence),
         cmocka_unit_test(test_a_guide_foretells_carbon),
+        cmocka_unit_test(test_a_guide_keeps_the_daily_shape_that_it_does_not_explain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
