@@ -1,8 +1,8 @@
-# libscore's core, cross-compiled for arm64 and checked under emulation. The store is left out, as
-# it would need hiredis and cJSON for that processor.
+# libscore's core, cross-compiled for arm64 and checked under emulation. The store and its formats
+# are left out, as they would need hiredis and cJSON for that processor.
 ARM64_CC ?= aarch64-linux-gnu-gcc
 arm64 = $(patsubst %.c,$(BUILD)/arm64/%.o,$(1))
-ARM64_LIBSCORE := $(call arm64,$(filter-out libscore/store/%,$(LIBSCORE_SOURCES)))
+ARM64_LIBSCORE := $(call arm64,$(filter-out libscore/store/% libscore/format/%,$(LIBSCORE_SOURCES)))
 ARM64_CHECKS := $(patsubst %.c,$(BUILD)/arm64/%,$(call sources,tests/arm64,*.c))
 
 $(BUILD)/arm64/%.o: override CC := $(ARM64_CC)

@@ -6,6 +6,7 @@
 #include <sunward/status.h>
 
 #include "commands/commands.h"
+#include "text/json.h"
 
 typedef struct {
     const char *name;
@@ -60,6 +61,7 @@ int main(int argc, char **argv)
 {
     /* A peer that hangs up must give an error, not end the process. */
     signal(SIGPIPE, SIG_IGN);
+    json_exit_without_memory();
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_BAD_INPUT;

@@ -86,9 +86,7 @@ static void print_json(const latency_fit *fit)
     json_put_number(object, "rows", (double)fit->rows);
     json_put_number(object, "load_max", fit->load_max);
     json_put_number(object, "error_pct", fit->error_pct);
-    char *text = must_have(cJSON_Print(object));
-    puts(text);
-    cJSON_free(text);
+    json_print(object, stdout);
     cJSON_Delete(object);
 }
 

@@ -102,7 +102,7 @@ static void put_carbon_rate(cJSON *parent, const char *key, const scenario *s,
         g_per_h[step / b.steps_each] +=
             carbon_g / hours_of_steps(s, step, 1) * share_of_bucket(s, b, step);
     }
-    json_put_rounded(parent, key, g_per_h, b.count, CARBON_DIGITS);
+    swi_json_put_rounded(parent, key, g_per_h, b.count, CARBON_DIGITS);
     free(g_per_h);
 }
 
@@ -139,8 +139,8 @@ static void put_site_run(cJSON *object, const scenario *s, const run_result *run
     }
     for (size_t i = 0; i < COUNT_OF(site_series); i++)
         if (seen[i])
-            json_put_rounded(object, site_series[i].name, &means[i * b.count], b.count,
-                             SITE_DIGITS);
+            swi_json_put_rounded(object, site_series[i].name, &means[i * b.count], b.count,
+                                 SITE_DIGITS);
     free(means);
 }
 

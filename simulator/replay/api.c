@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <cjson/cJSON.h>
 #include <utlist.h>
 
 #include <sunward/redis.h>
 
 #include "base/memory.h"
+#include "format/json.h"
 #include "replay/endpoint.h"
 
 enum {
@@ -153,10 +153,10 @@ bool api_succeeded(const api_reply *reply, failure *why)
     if (reply->status / 100 == 2)
         return true;
     cJSON *status = cJSON_Parse(reply->body);
-    const char *message = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(status, "message"));
+    const char *message = json_text_at(status, "message");
     failure_set(why, 1, NULL, 0, "the API server answered %s %.*s with %ld: %s", reply->method,
                 (int)strcspn(reply->path, "?"), reply->path, reply->status,
-                message ? message : "no Kubernetes status");
+                *message ? message : "no Kubernetes status");
     cJSON_Delete(status);
     return false;
 }

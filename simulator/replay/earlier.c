@@ -57,8 +57,7 @@ static cJSON *origin_of(const comparison *runs)
         json_put_text(overrides, NULL, runs->overrides[i]);
 
     /* Numbers are kept as text until they have been read back. */
-    char *text = must_have(cJSON_PrintUnformatted(origin));
-    cJSON_Delete(origin);
+    char *text = json_finish(origin);
     origin = must_have(cJSON_Parse(text));
     cJSON_free(text);
     return origin;
@@ -193,8 +192,7 @@ bool earlier_replays_read(const char *directory, const comparison *like, const c
         cJSON *summary = ok ? cJSON_Parse(file.text) : NULL;
         ok = ok && (summary || fail_at(why, path, 0, "is not JSON")) &&
              check_origin(summary, path, like, why) &&
-             read_runs(directory, like->scenario,
-                       cJSON_GetObjectItemCaseSensitive(summary, "policies"), except, list, why);
+             read_runs(directory, like->scenario, json_at(summary, "policies"), except, list, why);
         cJSON_Delete(summary);
         text_file_release(&file);
     }

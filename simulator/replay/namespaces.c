@@ -103,7 +103,7 @@ static bool on_own_namespaces(void *a_session, const api_reply *reply, failure *
         return false;
     session *shared = a_session;
     cJSON *list = cJSON_Parse(reply->body);
-    const cJSON *items = cJSON_GetObjectItemCaseSensitive(list, "items");
+    const cJSON *items = json_at(list, "items");
     for (const cJSON *item = items ? items->child : NULL; item; item = item->next)
         api_send(shared->client,
                  (api_request){.method = "GET",

@@ -85,23 +85,11 @@ static void put_taint(cJSON *taints, const char *key)
 
 static cJSON *object_new(const char *name, const char *replay_id)
 {
-    cJSON *object = must_have(cJSON_CreateObject());
+    cJSON *object = cJSON_CreateObject();
     cJSON *metadata = json_put_object(object, "metadata");
     json_put_text(metadata, "name", name);
     json_put_text(json_put_object(metadata, "labels"), REPLAY_LABEL, replay_id);
     return object;
-}
-
-static cJSON *member(const cJSON *object, const char *key)
-{
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
-
-static char *print_and_delete(cJSON *object)
-{
-    char *text = must_have(cJSON_PrintUnformatted(object));
-    cJSON_Delete(object);
-    return text;
 }
 
 char *node_json(const scenario_node *node, const pod_template *template)
@@ -109,7 +97,7 @@ char *node_json(const scenario_node *node, const pod_template *template)
     const scenario *s = template->scenario;
     const scenario_node_type *type = &s->node_types[node->type];
     cJSON *object = object_new(node->name, template->replay_id);
-    cJSON *metadata = member(object, "metadata"), *labels = member(metadata, "labels");
+    cJSON *metadata = json_at(object, "metadata"), *labels = json_at(metadata, "labels");
     json_put_text(labels, SITE_LABEL, s->sites[node->site].name);
     json_put_text(labels, "sunward.dev/node-type", type->name);
     if (is_label_value(node->name))
@@ -138,7 +126,7 @@ char *node_json(const scenario_node *node, const pod_template *template)
     if (type->gpu > 0)
         put_gpus(capacity, type->gpu, template->slices_gpus);
     json_put_text(capacity, "pods", PODS_PER_NODE);
-    return print_and_delete(object);
+    return json_finish(object);
 }
 
 static void put_wishes(cJSON *annotations, const trace_pod *pod, const pod_template *template)
@@ -189,21 +177,21 @@ static void put_placement(cJSON *spec, const trace_pod *pod, const pod_template 
  * As a batch pod, it is no lone replica. */
 static void make_movable(cJSON *object, const trace_pod *pod, const pod_template *template)
 {
-    cJSON *metadata = member(object, "metadata");
-    json_put_text(member(metadata, "annotations"), "sunward.dev/movable", "true");
+    cJSON *metadata = json_at(object, "metadata");
+    json_put_text(json_at(metadata, "annotations"), "sunward.dev/movable", "true");
     cJSON *owner = json_put_object(json_put_array(metadata, "ownerReferences"), NULL);
     json_put_text(owner, "apiVersion", "sunward.dev/v1");
     json_put_text(owner, "kind", "ReplayedPod");
     json_put_text(owner, "name", pod->name);
     put_formatted(owner, "uid", "%s-%016" PRIx64, template->replay_id, name_hash(pod->name));
     json_put_bool(owner, "controller", true);
-    json_put_text(member(object, "spec"), "restartPolicy", "Never");
+    json_put_text(json_at(object, "spec"), "restartPolicy", "Never");
 }
 
 char *pod_json(const trace_pod *pod, const char *name, const pod_template *template)
 {
     cJSON *object = object_new(name, template->replay_id);
-    put_wishes(json_put_object(member(object, "metadata"), "annotations"), pod, template);
+    put_wishes(json_put_object(json_at(object, "metadata"), "annotations"), pod, template);
     cJSON *spec = json_put_object(object, "spec");
     put_placement(spec, pod, template);
     json_put_bool(spec, "automountServiceAccountToken", false);
@@ -217,27 +205,27 @@ char *pod_json(const trace_pod *pod, const char *name, const pod_template *templ
         put_gpus(json_put_object(resources, "limits"), pod->gpu, template->slices_gpus);
     if (pod_is_movable(template->scenario, pod))
         make_movable(object, pod, template);
-    return print_and_delete(object);
+    return json_finish(object);
 }
 
 char *namespace_json(const char *name, const char *replay_id)
 {
-    return print_and_delete(object_new(name, replay_id));
+    return json_finish(object_new(name, replay_id));
 }
 
 char *delete_options_json(const char *uid)
 {
-    cJSON *options = must_have(cJSON_CreateObject());
+    cJSON *options = cJSON_CreateObject();
     json_put_number(options, "gracePeriodSeconds", 0);
     if (uid)
         json_put_text(json_put_object(options, "preconditions"), "uid", uid);
-    return print_and_delete(options);
+    return json_finish(options);
 }
 
 const char *object_text_at(const cJSON *object, const char *const *keys)
 {
     for (; *keys; keys++)
-        object = member(object, *keys);
+        object = json_at(object, *keys);
     const char *text = cJSON_GetStringValue(object);
     return text ? text : "";
 }
@@ -252,9 +240,9 @@ static const cJSON *find_item(const cJSON *array, const char *key, const char *v
 
 bool node_is_ready(const cJSON *node)
 {
-    const cJSON *ready = find_item(member(member(node, "status"), "conditions"), "type", "Ready");
+    const cJSON *ready = find_item(json_at(json_at(node, "status"), "conditions"), "type", "Ready");
     return strcmp(object_text(ready, "status"), "True") == 0 &&
-           !find_item(member(member(node, "spec"), "taints"), "key",
+           !find_item(json_at(json_at(node, "spec"), "taints"), "key",
                       "node.kubernetes.io/not-ready");
 }
 

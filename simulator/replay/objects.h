@@ -2,8 +2,7 @@
 #ifndef SIMULATOR_REPLAY_OBJECTS_H
 #define SIMULATOR_REPLAY_OBJECTS_H
 
-#include <cjson/cJSON.h>
-
+#include "format/json.h"
 #include "scenario/scenario.h"
 
 /* Everything that a replay creates has this label, with the replay's id as its value. Its nodes

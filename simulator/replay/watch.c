@@ -21,7 +21,7 @@ static bool on_event(void *a_watch, const char *line, failure *why)
 {
     watch *w = a_watch;
     cJSON *event = cJSON_Parse(line);
-    const cJSON *object = cJSON_GetObjectItemCaseSensitive(event, "object");
+    const cJSON *object = json_at(event, "object");
     const char *type = object_text(event, "type");
     bool deleted = strcmp(type, "DELETED") == 0, ok = true;
     if (deleted || strcmp(type, "ADDED") == 0 || strcmp(type, "MODIFIED") == 0)
@@ -53,7 +53,7 @@ static bool on_list(void *a_watch, const api_reply *reply, failure *why)
     set_version(w, object_text(list, "metadata", "resourceVersion"));
     bool ok = w->version || fail_system(why, "--server does not answer as a Kubernetes API server");
     w->list_count++;
-    const cJSON *items = cJSON_GetObjectItemCaseSensitive(list, "items");
+    const cJSON *items = json_at(list, "items");
     for (const cJSON *item = items ? items->child : NULL; ok && item; item = item->next)
         ok = w->on_object(w->context, item, false, why);
     cJSON_Delete(list);

@@ -72,9 +72,9 @@ static void put_timeline(const record *r, cJSON *timeline)
         other[at] += round(column_number(row, 3, 0) * 1e6) / 1e6 / hours;
     }
     json_put_number(timeline, "bucket_s", bucket_s);
-    json_put_rounded(timeline, "pods_g_per_h", pods, count, TIMELINE_DIGITS);
-    json_put_rounded(timeline, "idle_g_per_h", idle, count, TIMELINE_DIGITS);
-    json_put_rounded(timeline, "other_g_per_h", other, count, TIMELINE_DIGITS);
+    swi_json_put_rounded(timeline, "pods_g_per_h", pods, count, TIMELINE_DIGITS);
+    swi_json_put_rounded(timeline, "idle_g_per_h", idle, count, TIMELINE_DIGITS);
+    swi_json_put_rounded(timeline, "other_g_per_h", other, count, TIMELINE_DIGITS);
     free(pods);
 }
 

@@ -109,7 +109,7 @@ static void put_figure(cJSON *object, const sweep *grid, const field *figure)
             continue;
         for (size_t i = 0; i < count; i++)
             values[i] = field_number(f, &rows[i]);
-        json_put_rounded(object, f->name, values, count, 7);
+        swi_json_put_rounded(object, f->name, values, count, 7);
     }
     free(values);
     free(rows);

@@ -1,32 +1,19 @@
-/* Builds cJSON trees. Like the rest of the command, it exits when memory runs out. */
+/* JSON from the command's records, and as tables for people. format/json.h has the rest. */
 #ifndef SIMULATOR_TEXT_JSON_H
 #define SIMULATOR_TEXT_JSON_H
 
-#include <stdbool.h>
 #include <stdio.h>
 
-#include <cjson/cJSON.h>
-
+#include "format/json.h"
 #include "text/field.h"
 
-/* Each adds to an object under `key`, or to an array if `key` is NULL. */
-cJSON *json_put_object(cJSON *parent, const char *key);
-cJSON *json_put_array(cJSON *parent, const char *key);
-void json_put_text(cJSON *parent, const char *key, const char *text);
-void json_put_texts(cJSON *parent, const char *key, const char *const *texts, size_t count);
-void json_put_bool(cJSON *parent, const char *key, bool value);
-/* A value that is not finite is null. */
-void json_put_number(cJSON *parent, const char *key, double value);
-/* An array, kept short for a chart: rounded to so many digits of its largest value. */
-void json_put_rounded(cJSON *parent, const char *key, const double *values, size_t count,
-                      int digits);
+/* Makes cJSON exit when memory runs out, like the rest of the command. Call it before any thread.
+ */
+void json_exit_without_memory(void);
 
+void json_put_texts(cJSON *parent, const char *key, const char *const *texts, size_t count);
 /* Adds a record's numbers to an object. */
 void json_put_fields(cJSON *object, const field *fields, size_t count, const void *record);
-
-const cJSON *json_at(const cJSON *object, const char *key);     /* NULL if it is missing or null. */
-double json_number_at(const cJSON *object, const char *key);    /* NaN if it is no number. */
-const char *json_text_at(const cJSON *object, const char *key); /* Empty if it is no text. */
 
 void json_print(const cJSON *value, FILE *to);
 

@@ -2,12 +2,10 @@
 #ifndef SIMULATOR_TEXT_NUMBER_TEXT_H
 #define SIMULATOR_TEXT_NUMBER_TEXT_H
 
-#include <stddef.h>
-
-enum { NUMBER_SIZE = 48, NUMBER_DECIMALS_MAX = 9 };
+#include "format/decimal.h"
 
 /* For programs: "-1234.5", rounded to `decimals`, with no trailing zeros and never "-0". Empty if
- * the value is not finite. Returns the length. Several times as fast as printf. */
+ * the value is not finite. Returns the length. */
 size_t number_write(char text[NUMBER_SIZE], double value, int decimals);
 
 /* Returned by value, so that several fit in one printf. */

@@ -5,15 +5,15 @@
 
 char *swi_encode_data_set(const sw_data_set *set, const sw_data_advice *advice)
 {
-    json_writer w = swi_json_start();
-    swi_json_add_text(&w, w.root, "site", set->site);
-    PUT_NUMBER(&w, w.root, set, size_gb);
-    PUT_FLAG(&w, set, movable);
-    swi_put_name(&w, "best_site", advice->site);
-    PUT_AMOUNT(&w, advice, saving);
-    PUT_AMOUNT(&w, advice, copy_cost);
-    PUT_FLAG(&w, advice, move);
-    return swi_json_finish(&w);
+    cJSON *root = cJSON_CreateObject();
+    json_put_text(root, "site", set->site);
+    PUT_NUMBER(root, set, size_gb);
+    PUT_FLAG(root, set, movable);
+    swi_put_name(root, "best_site", advice->site);
+    PUT_AMOUNT(root, advice, saving);
+    PUT_AMOUNT(root, advice, copy_cost);
+    PUT_FLAG(root, advice, move);
+    return json_finish(root);
 }
 
 void swi_decode_data_set(json_reader *reader, const char *name, sw_data_set *set,

@@ -4,20 +4,20 @@
 #include <stdio.h>
 #include <string.h>
 
-void swi_encode_option(json_writer *w, cJSON *object, const sw_option *option)
+void swi_encode_option(cJSON *object, const sw_option *option)
 {
-    swi_json_add_text(w, object, "node", option->node);
-    swi_json_add_text(w, object, "site", option->site);
-    swi_json_add(w, object, "priced", cJSON_CreateBool(option->priced));
-    PUT_NUMBER(w, object, option, score);
-    PUT_NUMBER(w, object, option, added_w);
-    PUT_NUMBER(w, object, option, carbon_g);
-    PUT_NUMBER(w, object, option, money);
-    PUT_NUMBER(w, object, option, import_wh);
+    json_put_text(object, "node", option->node);
+    json_put_text(object, "site", option->site);
+    json_put_bool(object, "priced", option->priced);
+    PUT_NUMBER(object, option, score);
+    PUT_NUMBER(object, option, added_w);
+    PUT_NUMBER(object, option, carbon_g);
+    PUT_NUMBER(object, option, money);
+    PUT_NUMBER(object, option, import_wh);
     if (option->transfer_w > 0)
-        PUT_NUMBER(w, object, option, transfer_w);
+        PUT_NUMBER(object, option, transfer_w);
     if (option->estimated)
-        swi_json_add(w, object, "estimated", cJSON_CreateTrue());
+        json_put_bool(object, "estimated", true);
 }
 
 void swi_decode_option(json_reader *reader, const cJSON *object, sw_option *option)
@@ -81,16 +81,15 @@ sw_status sw_decision_to_json(const sw_decision *decision, char **json)
 {
     if (!decision || !json || !decision_is_sound(decision))
         return SW_EINVAL;
-    json_writer w = swi_json_start();
-    swi_json_add_text(&w, w.root, "policy", decision->policy);
-    swi_json_add(&w, w.root, "scored", cJSON_CreateBool(decision->scored));
-    PUT_NUMBER(&w, w.root, decision, time_s);
-    PUT_NUMBER(&w, w.root, decision, expected_run_s);
+    cJSON *root = cJSON_CreateObject();
+    json_put_text(root, "policy", decision->policy);
+    json_put_bool(root, "scored", decision->scored);
+    PUT_NUMBER(root, decision, time_s);
+    PUT_NUMBER(root, decision, expected_run_s);
 
-    cJSON *options = swi_json_add(&w, w.root, "options", cJSON_CreateArray());
+    cJSON *options = json_put_array(root, "options");
     for (size_t i = 0; i < decision->option_count; i++)
-        swi_encode_option(&w, swi_json_add(&w, options, NULL, cJSON_CreateObject()),
-                          &decision->options[i]);
-    *json = swi_json_finish(&w);
+        swi_encode_option(json_put_object(options, NULL), &decision->options[i]);
+    *json = json_finish(root);
     return *json ? SW_OK : SW_ENOMEM;
 }

@@ -3,14 +3,14 @@
 
 char *swi_encode_feed(const sw_feed_report *feed)
 {
-    json_writer w = swi_json_start();
-    swi_json_add_text(&w, w.root, "provider", feed->provider);
-    swi_json_add_text(&w, w.root, "basis", feed->basis);
-    swi_json_add_text(&w, w.root, "problem", feed->problem);
-    swi_json_add_number(&w, w.root, "received_wall_s", feed->received_wall_s);
-    swi_json_add_number(&w, w.root, "known_until_wall_s", feed->known_until_wall_s);
-    swi_json_add_number(&w, w.root, "fresh_until_wall_s", feed->fresh_until_wall_s);
-    return swi_json_finish(&w);
+    cJSON *root = cJSON_CreateObject();
+    json_put_text(root, "provider", feed->provider);
+    json_put_text(root, "basis", feed->basis);
+    json_put_text(root, "problem", feed->problem);
+    swi_json_put_short(root, "received_wall_s", feed->received_wall_s);
+    swi_json_put_short(root, "known_until_wall_s", feed->known_until_wall_s);
+    swi_json_put_short(root, "fresh_until_wall_s", feed->fresh_until_wall_s);
+    return json_finish(root);
 }
 
 static double read_wall_time(json_reader *reader, const char *name)

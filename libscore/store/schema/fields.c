@@ -1,22 +1,22 @@
 /* Kinds of field that several values have. */
 #include "store/schema/schema.h"
 
-void swi_put_flag(json_writer *w, const char *name, bool flag)
+void swi_put_flag(cJSON *root, const char *name, bool flag)
 {
     if (flag)
-        swi_json_add(w, w->root, name, cJSON_CreateTrue());
+        json_put_bool(root, name, true);
 }
 
-void swi_put_amount(json_writer *w, const char *name, double amount)
+void swi_put_amount(cJSON *root, const char *name, double amount)
 {
     if (amount > 0)
-        swi_json_add_number(w, w->root, name, amount);
+        swi_json_put_short(root, name, amount);
 }
 
-void swi_put_name(json_writer *w, const char *name, const char *text)
+void swi_put_name(cJSON *root, const char *name, const char *text)
 {
     if (text && *text)
-        swi_json_add_text(w, w->root, name, text);
+        json_put_text(root, name, text);
 }
 
 double swi_read_time(json_reader *reader, const char *name, double fallback)

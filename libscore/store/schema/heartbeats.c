@@ -4,11 +4,11 @@
 char *swi_encode_clock(const sw_clock *clock)
 {
     /* Unrounded, because each process multiplies any error by the speed. */
-    json_writer w = swi_json_start();
-    swi_json_add(&w, w.root, "wall_s", cJSON_CreateNumber(clock->wall_s));
-    swi_json_add(&w, w.root, "simulated_s", cJSON_CreateNumber(clock->simulated_s));
-    swi_json_add(&w, w.root, "speed", cJSON_CreateNumber(clock->speed));
-    return swi_json_finish(&w);
+    cJSON *root = cJSON_CreateObject();
+    json_put_number(root, "wall_s", clock->wall_s);
+    json_put_number(root, "simulated_s", clock->simulated_s);
+    json_put_number(root, "speed", clock->speed);
+    return json_finish(root);
 }
 
 sw_clock swi_decode_clock(json_reader *reader)
@@ -23,15 +23,15 @@ sw_clock swi_decode_clock(json_reader *reader)
 
 char *swi_encode_serve(const sw_serve_heartbeat *heartbeat)
 {
-    json_writer w = swi_json_start();
-    PUT_NUMBER(&w, w.root, heartbeat, wall_s);
-    PUT_NUMBER(&w, w.root, heartbeat, publisher);
-    PUT_NUMBER(&w, w.root, heartbeat, revision);
-    PUT_NUMBER(&w, w.root, heartbeat, booked_until_s);
-    PUT_NUMBER(&w, w.root, heartbeat, saved_until_wall_s);
-    PUT_NUMBER(&w, w.root, heartbeat, running_pods);
-    PUT_NUMBER(&w, w.root, heartbeat, runs_sequence);
-    return swi_json_finish(&w);
+    cJSON *root = cJSON_CreateObject();
+    PUT_NUMBER(root, heartbeat, wall_s);
+    PUT_NUMBER(root, heartbeat, publisher);
+    PUT_NUMBER(root, heartbeat, revision);
+    PUT_NUMBER(root, heartbeat, booked_until_s);
+    PUT_NUMBER(root, heartbeat, saved_until_wall_s);
+    PUT_NUMBER(root, heartbeat, running_pods);
+    PUT_NUMBER(root, heartbeat, runs_sequence);
+    return json_finish(root);
 }
 
 sw_serve_heartbeat swi_decode_serve(json_reader *reader)
@@ -49,17 +49,17 @@ sw_serve_heartbeat swi_decode_serve(json_reader *reader)
 
 char *swi_encode_scheduler(const sw_scheduler_heartbeat *heartbeat)
 {
-    json_writer w = swi_json_start();
-    PUT_NUMBER(&w, w.root, heartbeat, wall_s);
-    PUT_NUMBER(&w, w.root, heartbeat, epoch);
-    PUT_NUMBER(&w, w.root, heartbeat, sequence);
-    PUT_NUMBER(&w, w.root, heartbeat, nodes_revision);
-    PUT_NUMBER(&w, w.root, heartbeat, watermark_wall_s);
-    PUT_NUMBER(&w, w.root, heartbeat, dropped_until_wall_s);
-    PUT_NUMBER(&w, w.root, heartbeat, holds_revision);
-    PUT_NUMBER(&w, w.root, heartbeat, refused_values);
-    PUT_FLAG(&w, heartbeat, shadow);
-    return swi_json_finish(&w);
+    cJSON *root = cJSON_CreateObject();
+    PUT_NUMBER(root, heartbeat, wall_s);
+    PUT_NUMBER(root, heartbeat, epoch);
+    PUT_NUMBER(root, heartbeat, sequence);
+    PUT_NUMBER(root, heartbeat, nodes_revision);
+    PUT_NUMBER(root, heartbeat, watermark_wall_s);
+    PUT_NUMBER(root, heartbeat, dropped_until_wall_s);
+    PUT_NUMBER(root, heartbeat, holds_revision);
+    PUT_NUMBER(root, heartbeat, refused_values);
+    PUT_FLAG(root, heartbeat, shadow);
+    return json_finish(root);
 }
 
 sw_scheduler_heartbeat swi_decode_scheduler(json_reader *reader)
@@ -82,11 +82,11 @@ sw_scheduler_heartbeat swi_decode_scheduler(json_reader *reader)
 
 char *swi_encode_controller(const sw_controller_heartbeat *heartbeat)
 {
-    json_writer w = swi_json_start();
-    PUT_NUMBER(&w, w.root, heartbeat, wall_s);
-    PUT_NUMBER(&w, w.root, heartbeat, epoch);
-    PUT_NUMBER(&w, w.root, heartbeat, moves_revision);
-    return swi_json_finish(&w);
+    cJSON *root = cJSON_CreateObject();
+    PUT_NUMBER(root, heartbeat, wall_s);
+    PUT_NUMBER(root, heartbeat, epoch);
+    PUT_NUMBER(root, heartbeat, moves_revision);
+    return json_finish(root);
 }
 
 sw_controller_heartbeat swi_decode_controller(json_reader *reader)

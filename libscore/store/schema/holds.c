@@ -8,26 +8,24 @@ enum { RUN_FIELDS = 4 };
 char *swi_encode_hold(const sw_hold_record *record)
 {
     const sw_hold *hold = &record->hold;
-    json_writer w = swi_json_start();
-    swi_json_add_text(&w, w.root, "uid", hold->uid);
-    swi_json_add_text(&w, w.root, "namespace", record->namespace_name);
-    swi_json_add_text(&w, w.root, "name", record->name);
-    PUT_NUMBER(&w, w.root, record, arrival_wall_s);
-    swi_json_add_text(&w, w.root, "policy", hold->policy);
-    swi_json_add(&w, w.root, "held", cJSON_CreateBool(hold->held));
-    swi_json_add_text(&w, w.root, "reason", sw_hold_reason_name(hold->reason));
-    PUT_NUMBER(&w, w.root, hold, since_s);
-    PUT_NUMBER(&w, w.root, hold, start_s);
-    PUT_NUMBER(&w, w.root, hold, latest_start_s);
-    PUT_NUMBER(&w, w.root, hold, expected_run_s);
-    PUT_AMOUNT(&w, record, cpu);
-    PUT_AMOUNT(&w, record, memory_gib);
-    PUT_AMOUNT(&w, record, gpu);
-    swi_encode_option(&w, swi_json_add(&w, w.root, "planned", cJSON_CreateObject()),
-                      &hold->planned);
-    swi_encode_option(&w, swi_json_add(&w, w.root, "at_once", cJSON_CreateObject()),
-                      &hold->at_once);
-    return swi_json_finish(&w);
+    cJSON *root = cJSON_CreateObject();
+    json_put_text(root, "uid", hold->uid);
+    json_put_text(root, "namespace", record->namespace_name);
+    json_put_text(root, "name", record->name);
+    PUT_NUMBER(root, record, arrival_wall_s);
+    json_put_text(root, "policy", hold->policy);
+    json_put_bool(root, "held", hold->held);
+    json_put_text(root, "reason", sw_hold_reason_name(hold->reason));
+    PUT_NUMBER(root, hold, since_s);
+    PUT_NUMBER(root, hold, start_s);
+    PUT_NUMBER(root, hold, latest_start_s);
+    PUT_NUMBER(root, hold, expected_run_s);
+    PUT_AMOUNT(root, record, cpu);
+    PUT_AMOUNT(root, record, memory_gib);
+    PUT_AMOUNT(root, record, gpu);
+    swi_encode_option(json_put_object(root, "planned"), &hold->planned);
+    swi_encode_option(json_put_object(root, "at_once"), &hold->at_once);
+    return json_finish(root);
 }
 
 static sw_hold_reason reason_named(const char *name)
@@ -95,17 +93,17 @@ sw_status sw_hold_from_json(const char *json, sw_hold_record *record)
 
 char *swi_encode_runs(const char *group, const sw_run *runs, size_t count)
 {
-    json_writer w = swi_json_start();
-    swi_json_add_text(&w, w.root, "group", group);
-    cJSON *rows = swi_json_add(&w, w.root, "runs", cJSON_CreateArray());
+    cJSON *root = cJSON_CreateObject();
+    json_put_text(root, "group", group);
+    cJSON *rows = json_put_array(root, "runs");
     for (const sw_run *run = runs; run < runs + count; run++) {
-        cJSON *row = swi_json_add(&w, rows, NULL, cJSON_CreateArray());
+        cJSON *row = json_put_array(rows, NULL);
         const double fields[RUN_FIELDS] = {run->end_s, run->duration_s, run->stated_s,
                                            run->input_bytes};
         for (size_t i = 0; i < RUN_FIELDS; i++)
-            swi_json_add_number(&w, row, NULL, fields[i]);
+            swi_json_put_short(row, NULL, fields[i]);
     }
-    return swi_json_finish(&w);
+    return json_finish(root);
 }
 
 /* A field that is missing or no number is NaN, which sw_cluster_set_runs refuses. */

@@ -1,38 +1,37 @@
 /* The values under the key `node_types`. */
 #include "store/schema/schema.h"
 
-static void encode_watts(json_writer *w, cJSON *object, const sw_curve *curve)
+static void encode_watts(cJSON *object, const sw_curve *curve)
 {
-    cJSON *watts = swi_json_add(w, object, "watts", cJSON_CreateArray());
+    cJSON *watts = json_put_array(object, "watts");
     for (size_t i = 0; i < curve->count; i++)
-        swi_json_add_number(w, watts, NULL, curve->watts[i]);
+        swi_json_put_short(watts, NULL, curve->watts[i]);
 }
 
 char *swi_encode_model(const sw_node_model *model)
 {
-    json_writer w = swi_json_start();
-    encode_watts(&w, w.root, &model->curve);
-    PUT_NUMBER(&w, w.root, model, core_speed);
-    PUT_AMOUNT(&w, model, memory_w_per_gib);
-    PUT_AMOUNT(&w, model, disk_j_per_mb);
-    PUT_AMOUNT(&w, model, network_j_per_mb);
-    PUT_AMOUNT(&w, model, gpu_idle_w);
-    PUT_AMOUNT(&w, model, gpu_full_w);
+    cJSON *root = cJSON_CreateObject();
+    encode_watts(root, &model->curve);
+    PUT_NUMBER(root, model, core_speed);
+    PUT_AMOUNT(root, model, memory_w_per_gib);
+    PUT_AMOUNT(root, model, disk_j_per_mb);
+    PUT_AMOUNT(root, model, network_j_per_mb);
+    PUT_AMOUNT(root, model, gpu_idle_w);
+    PUT_AMOUNT(root, model, gpu_full_w);
 
-    cJSON *inlets =
-        model->inlet_count ? swi_json_add(&w, w.root, "inlets", cJSON_CreateArray()) : NULL;
+    cJSON *inlets = model->inlet_count ? json_put_array(root, "inlets") : NULL;
     for (size_t i = 0; i < model->inlet_count; i++) {
-        cJSON *inlet = swi_json_add(&w, inlets, NULL, cJSON_CreateObject());
-        swi_json_add_number(&w, inlet, "inlet_c", model->inlet_c[i]);
-        encode_watts(&w, inlet, &model->inlet_curves[i]);
+        cJSON *inlet = json_put_object(inlets, NULL);
+        swi_json_put_short(inlet, "inlet_c", model->inlet_c[i]);
+        encode_watts(inlet, &model->inlet_curves[i]);
     }
     if (model->sleeps) {
-        cJSON *sleep = swi_json_add(&w, w.root, "sleep", cJSON_CreateObject());
-        PUT_NUMBER(&w, sleep, &model->sleep, watts);
-        PUT_NUMBER(&w, sleep, &model->sleep, after_s);
-        PUT_NUMBER(&w, sleep, &model->sleep, wake_s);
+        cJSON *sleep = json_put_object(root, "sleep");
+        PUT_NUMBER(sleep, &model->sleep, watts);
+        PUT_NUMBER(sleep, &model->sleep, after_s);
+        PUT_NUMBER(sleep, &model->sleep, wake_s);
     }
-    return swi_json_finish(&w);
+    return json_finish(root);
 }
 
 static void decode_watts(json_reader *reader, const cJSON *object, sw_curve *curve)

@@ -3,16 +3,16 @@
 
 char *swi_encode_move(const move_record *move)
 {
-    json_writer w = swi_json_start();
-    PUT_NUMBER(&w, w.root, move, id);
-    swi_json_add_text(&w, w.root, "owner", move->owner);
-    swi_json_add_text(&w, w.root, "target", move->target);
-    PUT_NUMBER(&w, w.root, move, cpu);
-    PUT_NUMBER(&w, w.root, move, memory_gib);
-    PUT_AMOUNT(&w, move, gpu);
-    PUT_NUMBER(&w, w.root, move, published_wall_s);
-    PUT_NUMBER(&w, w.root, move, expires_wall_s);
-    return swi_json_finish(&w);
+    cJSON *root = cJSON_CreateObject();
+    PUT_NUMBER(root, move, id);
+    json_put_text(root, "owner", move->owner);
+    json_put_text(root, "target", move->target);
+    PUT_NUMBER(root, move, cpu);
+    PUT_NUMBER(root, move, memory_gib);
+    PUT_AMOUNT(root, move, gpu);
+    PUT_NUMBER(root, move, published_wall_s);
+    PUT_NUMBER(root, move, expires_wall_s);
+    return json_finish(root);
 }
 
 static uint64_t read_id(json_reader *reader)
@@ -38,9 +38,9 @@ void swi_decode_move(json_reader *reader, move_record *out)
 
 char *swi_encode_claim(uint64_t move_id)
 {
-    json_writer w = swi_json_start();
-    swi_json_add_number(&w, w.root, "id", (double)move_id);
-    return swi_json_finish(&w);
+    cJSON *root = cJSON_CreateObject();
+    swi_json_put_short(root, "id", (double)move_id);
+    return json_finish(root);
 }
 
 uint64_t swi_decode_claim(json_reader *reader)

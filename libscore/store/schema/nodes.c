@@ -5,25 +5,25 @@
 
 char *swi_encode_node(const sw_node *node, const sw_node_history *history)
 {
-    json_writer w = swi_json_start();
-    swi_json_add_text(&w, w.root, "site", node->site);
-    swi_json_add_text(&w, w.root, "type", node->type);
-    PUT_NUMBER(&w, w.root, node, cpu);
-    PUT_NUMBER(&w, w.root, node, memory_gib);
-    PUT_AMOUNT(&w, node, gpu);
-    PUT_FLAG(&w, node, may_sleep);
-    PUT_FLAG(&w, node, autoscaled);
-    PUT_FLAG(&w, node, closed);
-    swi_json_add_text(&w, w.root, "state", sw_node_state_name(node->state));
-    PUT_NUMBER(&w, w.root, node, state_since_wall_s);
+    cJSON *root = cJSON_CreateObject();
+    json_put_text(root, "site", node->site);
+    json_put_text(root, "type", node->type);
+    PUT_NUMBER(root, node, cpu);
+    PUT_NUMBER(root, node, memory_gib);
+    PUT_AMOUNT(root, node, gpu);
+    PUT_FLAG(root, node, may_sleep);
+    PUT_FLAG(root, node, autoscaled);
+    PUT_FLAG(root, node, closed);
+    json_put_text(root, "state", sw_node_state_name(node->state));
+    PUT_NUMBER(root, node, state_since_wall_s);
 
-    cJSON *changes = history ? swi_json_add(&w, w.root, "changes", cJSON_CreateArray()) : NULL;
+    cJSON *changes = history ? json_put_array(root, "changes") : NULL;
     for (size_t i = 0; history && i < history->count; i++) {
-        cJSON *pair = swi_json_add(&w, changes, NULL, cJSON_CreateArray());
-        swi_json_add_number(&w, pair, NULL, history->changes[i].wall_s);
-        swi_json_add_text(&w, pair, NULL, sw_node_state_name(history->changes[i].state));
+        cJSON *pair = json_put_array(changes, NULL);
+        swi_json_put_short(pair, NULL, history->changes[i].wall_s);
+        json_put_text(pair, NULL, sw_node_state_name(history->changes[i].state));
     }
-    return swi_json_finish(&w);
+    return json_finish(root);
 }
 
 static sw_node_state state_named(json_reader *reader, const char *name)

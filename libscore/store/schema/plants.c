@@ -10,14 +10,14 @@ static const char *const element_names[SW_ELEMENT_COUNT] = {
     "store1",     "store2",     "store3",     "grid"};
 _Static_assert(SW_FIRST_STORE == 4 && SW_GRID == 8, "each element has a name");
 
-void swi_encode_battery(json_writer *w, cJSON *object, const sw_battery *battery, double stored_wh)
+void swi_encode_battery(cJSON *object, const sw_battery *battery, double stored_wh)
 {
-    swi_json_add_number(w, object, "capacity_wh", battery->capacity_wh);
-    swi_json_add_number(w, object, "stored_wh", stored_wh);
-    swi_json_add_number(w, object, "min_soc", battery->min_soc);
-    swi_json_add_number(w, object, "efficiency", battery->efficiency);
-    swi_json_add_number(w, object, "max_charge_w", battery->max_charge_w);
-    swi_json_add_number(w, object, "max_discharge_w", battery->max_discharge_w);
+    swi_json_put_short(object, "capacity_wh", battery->capacity_wh);
+    swi_json_put_short(object, "stored_wh", stored_wh);
+    swi_json_put_short(object, "min_soc", battery->min_soc);
+    swi_json_put_short(object, "efficiency", battery->efficiency);
+    swi_json_put_short(object, "max_charge_w", battery->max_charge_w);
+    swi_json_put_short(object, "max_discharge_w", battery->max_discharge_w);
 }
 
 sw_battery swi_decode_battery(json_reader *reader, const cJSON *object, double *stored_wh)
@@ -34,46 +34,45 @@ sw_battery swi_decode_battery(json_reader *reader, const cJSON *object, double *
     return battery;
 }
 
-static void encode_matrix(json_writer *w, cJSON *object, const sw_matrix *matrix)
+static void encode_matrix(cJSON *object, const sw_matrix *matrix)
 {
-    swi_json_add_number(w, object, "carbon_above_g_per_kwh", matrix->carbon_g_per_kwh.above);
-    swi_json_add_number(w, object, "carbon_below_g_per_kwh", matrix->carbon_g_per_kwh.below);
-    swi_json_add_number(w, object, "price_above_per_mwh", matrix->price_per_mwh.above);
-    swi_json_add_number(w, object, "price_below_per_mwh", matrix->price_per_mwh.below);
+    swi_json_put_short(object, "carbon_above_g_per_kwh", matrix->carbon_g_per_kwh.above);
+    swi_json_put_short(object, "carbon_below_g_per_kwh", matrix->carbon_g_per_kwh.below);
+    swi_json_put_short(object, "price_above_per_mwh", matrix->price_per_mwh.above);
+    swi_json_put_short(object, "price_below_per_mwh", matrix->price_per_mwh.below);
     for (sw_role role = 0; role < SW_ROLE_COUNT; role++) {
         const sw_ranking *ranking = &matrix->roles[role];
-        cJSON *names = swi_json_add(w, object, sw_role_name(role), cJSON_CreateArray());
+        cJSON *names = json_put_array(object, sw_role_name(role));
         for (size_t i = 0; i < ranking->count; i++)
-            swi_json_add(w, names, NULL, cJSON_CreateString(element_names[ranking->elements[i]]));
+            json_put_text(names, NULL, element_names[ranking->elements[i]]);
     }
 }
 
-void swi_encode_plant(json_writer *w, const sw_site *site)
+void swi_encode_plant(cJSON *root, const sw_site *site)
 {
     const sw_plant *plant = site->plant;
     if (!swi_has_plant(plant))
         return;
     if (sw_plant_check(plant, &site->microgrid) != SW_OK) {
-        w->failed = true;
+        json_put(root, "plant", NULL); /* Fails the whole site. */
         return;
     }
-    cJSON *root = swi_json_add(w, w->root, "plant", cJSON_CreateObject());
-    cJSON *generators = swi_json_add(w, root, "generators", cJSON_CreateArray());
+    cJSON *parts = json_put_object(root, "plant");
+    cJSON *generators = json_put_array(parts, "generators");
     for (size_t i = 0; i < plant->generator_count; i++) {
-        cJSON *object = swi_json_add(w, generators, NULL, cJSON_CreateObject());
-        swi_json_add_number(w, object, sw_signal_name(SW_GENERATION_W),
-                            site->plant_state.generator_w[i]);
-        swi_encode_forecasts(w, object, SW_GENERATION_W, site->generator_forecasts[i],
+        cJSON *object = json_put_object(generators, NULL);
+        swi_json_put_short(object, sw_signal_name(SW_GENERATION_W),
+                           site->plant_state.generator_w[i]);
+        swi_encode_forecasts(object, SW_GENERATION_W, site->generator_forecasts[i],
                              site->generator_quarter_forecasts[i]);
     }
-    cJSON *stores = swi_json_add(w, root, "stores", cJSON_CreateArray());
+    cJSON *stores = json_put_array(parts, "stores");
     for (size_t i = 0; i < plant->store_count; i++)
-        swi_encode_battery(w, swi_json_add(w, stores, NULL, cJSON_CreateObject()),
-                           &plant->stores[i], site->plant_state.stored_wh[i]);
-    cJSON *matrices = swi_json_add(w, root, "matrices", cJSON_CreateArray());
+        swi_encode_battery(json_put_object(stores, NULL), &plant->stores[i],
+                           site->plant_state.stored_wh[i]);
+    cJSON *matrices = json_put_array(parts, "matrices");
     for (size_t i = 0; i < plant->matrix_count; i++)
-        encode_matrix(w, swi_json_add(w, matrices, NULL, cJSON_CreateObject()),
-                      &plant->matrices[i]);
+        encode_matrix(json_put_object(matrices, NULL), &plant->matrices[i]);
 }
 
 /* Fills `items` from the named array, and returns how many there are. */

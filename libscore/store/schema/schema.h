@@ -5,25 +5,24 @@
 
 #include <stdio.h>
 
-#include "store/schema/json.h"
+#include "store/schema/json_reader.h"
 
 /* Far beyond any date, yet below today's time in milliseconds. */
 #define TIME_MAX_S 1e12
 
 /* Most fields have the same name in C and in JSON. */
-#define PUT_NUMBER(writer, object, from, field) \
-    swi_json_add_number(writer, object, #field, (double)(from)->field)
+#define PUT_NUMBER(object, from, field) swi_json_put_short(object, #field, (double)(from)->field)
 /* These leave out a field that is false, 0 or empty. */
-#define PUT_FLAG(writer, from, field) swi_put_flag(writer, #field, (from)->field)
-#define PUT_AMOUNT(writer, from, field) swi_put_amount(writer, #field, (from)->field)
-#define PUT_NAME(writer, from, field) swi_put_name(writer, #field, (from)->field)
+#define PUT_FLAG(root, from, field) swi_put_flag(root, #field, (from)->field)
+#define PUT_AMOUNT(root, from, field) swi_put_amount(root, #field, (from)->field)
+#define PUT_NAME(root, from, field) swi_put_name(root, #field, (from)->field)
 
 #define COPY_NAME(to, reader, object, name, required) \
     snprintf(to, sizeof(to), "%s", swi_json_name(reader, object, name, required))
 
-void swi_put_flag(json_writer *w, const char *name, bool flag);
-void swi_put_amount(json_writer *w, const char *name, double amount);
-void swi_put_name(json_writer *w, const char *name, const char *text);
+void swi_put_flag(cJSON *root, const char *name, bool flag);
+void swi_put_amount(cJSON *root, const char *name, double amount);
+void swi_put_name(cJSON *root, const char *name, const char *text);
 double swi_read_time(json_reader *reader, const char *name, double fallback);
 double swi_read_amount(json_reader *reader, const cJSON *object, const char *name, double fallback);
 
@@ -57,7 +56,7 @@ char *swi_encode_stay(const sw_stay_record *stay);
 /* The caller frees *decision_json and *hold_json, to which the record points. */
 sw_stay_record swi_decode_stay(json_reader *reader, char **decision_json, char **hold_json);
 
-void swi_encode_option(json_writer *w, cJSON *object, const sw_option *option);
+void swi_encode_option(cJSON *object, const sw_option *option);
 void swi_decode_option(json_reader *reader, const cJSON *object, sw_option *option);
 void swi_decode_decision(json_reader *reader, const cJSON *object, sw_decision *decision);
 
@@ -99,13 +98,13 @@ char *swi_encode_site(const sw_site *site, const sw_serve_heartbeat *publisher);
 void swi_decode_site(json_reader *reader, const sw_clock *clock, decoded_site *out);
 
 /* Parts of a site. The `owner` of forecasts is the site or a generator, and may lack either. */
-void swi_encode_forecasts(json_writer *w, cJSON *owner, sw_signal signal, const float *slots,
+void swi_encode_forecasts(cJSON *owner, sw_signal signal, const float *slots,
                           const float *quarters);
 void swi_decode_forecasts(json_reader *reader, const cJSON *owner, sw_signal signal,
                           forecast_room *room, const float **slots, const float **quarters);
-void swi_encode_battery(json_writer *w, cJSON *object, const sw_battery *battery, double stored_wh);
+void swi_encode_battery(cJSON *object, const sw_battery *battery, double stored_wh);
 sw_battery swi_decode_battery(json_reader *reader, const cJSON *object, double *stored_wh);
-void swi_encode_plant(json_writer *w, const sw_site *site);
+void swi_encode_plant(cJSON *root, const sw_site *site);
 void swi_decode_plant(json_reader *reader, decoded_site *out);
 
 #endif

@@ -1,6 +1,8 @@
 /* A site's signals, forecasts and microgrid. */
 #include "store/schema/schema.h"
 
+enum { FORECAST_DIGITS = 5 };
+
 typedef struct {
     const char *field, *complaint;
     size_t count;
@@ -11,22 +13,24 @@ static const resolution half_hourly = {"forecasts", "has a bad value in its fore
 static const resolution quarter_hourly = {
     "quarter_forecasts", "has a bad value in its quarter forecast", SW_HORIZON_QUARTERS};
 
-static void encode_forecast(json_writer *w, cJSON *owner, const resolution *by, sw_signal signal,
+static void encode_forecast(cJSON *owner, const resolution *by, sw_signal signal,
                             const float *values)
 {
     if (!values)
         return;
-    cJSON *forecasts = cJSON_GetObjectItemCaseSensitive(owner, by->field);
+    cJSON *forecasts = json_at(owner, by->field);
     if (!forecasts)
-        forecasts = swi_json_add(w, owner, by->field, cJSON_CreateObject());
-    swi_json_add_forecast(w, forecasts, sw_signal_name(signal), values, by->count);
+        forecasts = json_put_object(owner, by->field);
+    double wide[SW_HORIZON_QUARTERS];
+    for (size_t i = 0; i < by->count; i++)
+        wide[i] = values[i];
+    swi_json_put_rounded(forecasts, sw_signal_name(signal), wide, by->count, FORECAST_DIGITS);
 }
 
-void swi_encode_forecasts(json_writer *w, cJSON *owner, sw_signal signal, const float *slots,
-                          const float *quarters)
+void swi_encode_forecasts(cJSON *owner, sw_signal signal, const float *slots, const float *quarters)
 {
-    encode_forecast(w, owner, &half_hourly, signal, slots);
-    encode_forecast(w, owner, &quarter_hourly, signal, quarters);
+    encode_forecast(owner, &half_hourly, signal, slots);
+    encode_forecast(owner, &quarter_hourly, signal, quarters);
 }
 
 static bool says_nothing_new(const float *forecast, double present)
@@ -39,34 +43,32 @@ static bool says_nothing_new(const float *forecast, double present)
 
 char *swi_encode_site(const sw_site *site, const sw_serve_heartbeat *publisher)
 {
-    json_writer w = swi_json_start();
-    swi_json_add_number(&w, w.root, "updated_wall_s", publisher->wall_s);
-    PUT_NUMBER(&w, w.root, publisher, publisher);
-    PUT_NUMBER(&w, w.root, site, time_s);
-    PUT_NUMBER(&w, w.root, &site->microgrid, pue);
-    PUT_NUMBER(&w, w.root, &site->microgrid, max_import_w);
-    PUT_NUMBER(&w, w.root, &site->microgrid, max_export_w);
-    PUT_FLAG(&w, site, autoscaled);
-    PUT_NUMBER(&w, w.root, site, inlet_c);
+    cJSON *root = cJSON_CreateObject();
+    swi_json_put_short(root, "updated_wall_s", publisher->wall_s);
+    PUT_NUMBER(root, publisher, publisher);
+    PUT_NUMBER(root, site, time_s);
+    PUT_NUMBER(root, &site->microgrid, pue);
+    PUT_NUMBER(root, &site->microgrid, max_import_w);
+    PUT_NUMBER(root, &site->microgrid, max_export_w);
+    PUT_FLAG(root, site, autoscaled);
+    PUT_NUMBER(root, site, inlet_c);
     if (site->transfer_wh_per_gb != SW_TRANSFER_WH_PER_GB)
-        PUT_NUMBER(&w, w.root, site, transfer_wh_per_gb);
+        PUT_NUMBER(root, site, transfer_wh_per_gb);
 
     const sw_battery *battery = &site->microgrid.battery;
     if (battery->capacity_wh > 0)
-        swi_encode_battery(&w, swi_json_add(&w, w.root, "battery", cJSON_CreateObject()), battery,
-                           site->stored_wh);
-    swi_encode_plant(&w, site);
+        swi_encode_battery(json_put_object(root, "battery"), battery, site->stored_wh);
+    swi_encode_plant(root, site);
 
-    swi_put_amount(&w, "generation_known_s",
+    swi_put_amount(root, "generation_known_s",
                    fmin(site->generation_known_s, SW_HORIZON_SLOTS * SW_SLOT_S));
-    swi_json_add(&w, w.root, half_hourly.field, cJSON_CreateObject());
+    json_put_object(root, half_hourly.field);
     for (sw_signal s = 0; s < SW_SIGNAL_COUNT; s++) {
-        swi_json_add_number(&w, w.root, sw_signal_name(s), site->signals[s]);
+        swi_json_put_short(root, sw_signal_name(s), site->signals[s]);
         bool flat = says_nothing_new(site->forecasts[s], site->signals[s]);
-        swi_encode_forecasts(&w, w.root, s, flat ? NULL : site->forecasts[s],
-                             site->quarter_forecasts[s]);
+        swi_encode_forecasts(root, s, flat ? NULL : site->forecasts[s], site->quarter_forecasts[s]);
     }
-    return swi_json_finish(&w);
+    return json_finish(root);
 }
 
 static void decode_microgrid(json_reader *reader, sw_site *site)

@@ -29,36 +29,36 @@ sw_pod sw_stay_pod(const sw_stay_record *stay)
 
 char *swi_encode_stay(const sw_stay_record *stay)
 {
-    json_writer w = swi_json_start();
-    swi_json_add_text(&w, w.root, "uid", stay->uid);
-    swi_json_add_text(&w, w.root, "namespace", stay->namespace_name);
-    swi_json_add_text(&w, w.root, "name", stay->name);
-    swi_json_add_text(&w, w.root, "node", stay->node);
-    PUT_NUMBER(&w, w.root, stay, cpu);
-    PUT_NUMBER(&w, w.root, stay, memory_gib);
-    PUT_NUMBER(&w, w.root, stay, utilization);
-    PUT_NUMBER(&w, w.root, stay, start_wall_s);
-    PUT_NUMBER(&w, w.root, stay, end_wall_s);
-    PUT_FLAG(&w, stay, end_estimated);
-    PUT_FLAG(&w, stay, succeeded);
-    PUT_FLAG(&w, stay, pinned);
-    PUT_FLAG(&w, stay, daemon);
-    PUT_NAME(&w, stay, group);
-    PUT_NAME(&w, stay, owner);
-    PUT_NAME(&w, stay, talks_to);
-    PUT_AMOUNT(&w, stay, duration_s);
-    PUT_AMOUNT(&w, stay, input_bytes);
-    PUT_AMOUNT(&w, stay, startup_wh);
-    PUT_AMOUNT(&w, stay, gpu);
-    PUT_AMOUNT(&w, stay, disk_mb_per_s);
-    PUT_AMOUNT(&w, stay, network_mb_per_s);
+    cJSON *root = cJSON_CreateObject();
+    json_put_text(root, "uid", stay->uid);
+    json_put_text(root, "namespace", stay->namespace_name);
+    json_put_text(root, "name", stay->name);
+    json_put_text(root, "node", stay->node);
+    PUT_NUMBER(root, stay, cpu);
+    PUT_NUMBER(root, stay, memory_gib);
+    PUT_NUMBER(root, stay, utilization);
+    PUT_NUMBER(root, stay, start_wall_s);
+    PUT_NUMBER(root, stay, end_wall_s);
+    PUT_FLAG(root, stay, end_estimated);
+    PUT_FLAG(root, stay, succeeded);
+    PUT_FLAG(root, stay, pinned);
+    PUT_FLAG(root, stay, daemon);
+    PUT_NAME(root, stay, group);
+    PUT_NAME(root, stay, owner);
+    PUT_NAME(root, stay, talks_to);
+    PUT_AMOUNT(root, stay, duration_s);
+    PUT_AMOUNT(root, stay, input_bytes);
+    PUT_AMOUNT(root, stay, startup_wh);
+    PUT_AMOUNT(root, stay, gpu);
+    PUT_AMOUNT(root, stay, disk_mb_per_s);
+    PUT_AMOUNT(root, stay, network_mb_per_s);
     if (stay->measured)
-        PUT_NUMBER(&w, w.root, stay, measured_cpu);
+        PUT_NUMBER(root, stay, measured_cpu);
     if (stay->hold_json)
-        swi_json_add(&w, w.root, "hold", cJSON_CreateRaw(stay->hold_json));
+        json_put(root, "hold", cJSON_CreateRaw(stay->hold_json));
     if (stay->decision_json)
-        swi_json_add(&w, w.root, "decision", cJSON_CreateRaw(stay->decision_json));
-    return swi_json_finish(&w);
+        json_put(root, "decision", cJSON_CreateRaw(stay->decision_json));
+    return json_finish(root);
 }
 
 /* A stay counts even if its decision cannot be read. */

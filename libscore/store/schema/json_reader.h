@@ -1,10 +1,11 @@
-/* cJSON with sticky failure, so that a codec reads as a list of its fields. */
-#ifndef LIBSCORE_STORE_SCHEMA_JSON_H
-#define LIBSCORE_STORE_SCHEMA_JSON_H
-
-#include <cjson/cJSON.h>
+/* Checks the fields of a value from Redis, and keeps the first fault, so that a decoder reads as a
+ * list of its fields. */
+#ifndef LIBSCORE_STORE_SCHEMA_JSON_READER_H
+#define LIBSCORE_STORE_SCHEMA_JSON_READER_H
 
 #include <sunward/redis.h>
+
+#include "format/json.h"
 
 /* As a fallback, says that the field must be present. */
 #define REQUIRED NAN
@@ -29,24 +30,5 @@ const char *swi_json_name(json_reader *reader, const cJSON *object, const char *
                           bool required);
 /* An object or array, as `type` says, or NULL. */
 const cJSON *swi_json_child(json_reader *reader, const cJSON *object, const char *name, int type);
-
-typedef struct {
-    cJSON *root;
-    bool failed;
-} json_writer;
-
-json_writer swi_json_start(void);
-/* The text, for sw_json_free, or NULL if memory ran out at any point. */
-char *swi_json_finish(json_writer *writer);
-
-/* Takes `item`, which may be NULL, and returns it if added. `name` must be static; in an array it
- * is NULL. */
-cJSON *swi_json_add(json_writer *writer, cJSON *parent, const char *name, cJSON *item);
-void swi_json_add_text(json_writer *writer, cJSON *parent, const char *name, const char *text);
-/* Rounds to a millionth. Leaves out a value that is not finite. */
-void swi_json_add_number(json_writer *writer, cJSON *parent, const char *name, double value);
-/* Rounds to about five digits of the largest value. At most SW_HORIZON_QUARTERS values. */
-void swi_json_add_forecast(json_writer *writer, cJSON *parent, const char *name, const float *slots,
-                           size_t count);
 
 #endif
