@@ -8,10 +8,13 @@
 #include "base/names.h"
 #include "store/link/connection.h"
 
+typedef struct hold_entry hold_entry;
+
 typedef struct {
     pthread_mutex_t lock;
     swi_named *holds;
-    bool changed;
+    hold_entry *unsent; /* Those that Redis lacks a change of, oldest change first. */
+    size_t unsent_count;
     double inherited_until_wall_s; /* 0 while none is inherited. */
 } hold_box;
 
@@ -29,7 +32,7 @@ bool swi_hold_box_find(hold_box *box, const char *uid, sw_hold_record *out);
 /* An earlier leader's hold knows where the pod would have started at once. */
 sw_status swi_hold_box_adopt(hold_box *box, const sw_hold_record *earlier);
 
-/* Like swi_stay_box_queue. */
+/* Like swi_stay_box_queue. Takes the lock for one hold at a time, and encodes without it. */
 void swi_hold_box_queue(hold_box *box, sw_redis *redis, bool intact,
                         sw_scheduler_heartbeat *heartbeat);
 
