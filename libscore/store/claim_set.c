@@ -2,12 +2,15 @@
 
 #include <sunward/move.h>
 
+#include "base/checks.h"
 #include "store/client/reading.h"
 
-/* Holds change all the time, and each read is of them all. */
+/* Holds change all the time, and each read is of them all. So reads are this far apart, and take
+ * no more than this share of the time, however many holds there are. */
 #define HOLDS_PAUSE_S 0.5
-/* Even if nothing has changed: the clock may have. */
-#define HOLDS_POLL_S 5
+#define HOLDS_READING_SHARE 0.1
+/* A read that was slow for Redis' sake must not put the next one off for long. */
+#define HOLDS_PAUSE_MAX_S 10
 /* In simulated time, for a pod whose run time is short or unknown. */
 #define HOLD_CLAIM_MIN_S 600
 
@@ -27,10 +30,13 @@ static void drop(claim_set *claims, claim_entry *entry)
 
 static void drop_ended(claim_set *claims, double wall_s, bool unlisted_too)
 {
+    claims->first_end_wall_s = INFINITY;
     for (claim_entry *entry = (claim_entry *)claims->entries, *next; entry; entry = next) {
         next = entry->key.hh.next;
         if (entry->until_wall_s <= wall_s || (unlisted_too && !entry->listed))
             drop(claims, entry);
+        else
+            claims->first_end_wall_s = fmin(claims->first_end_wall_s, entry->until_wall_s);
     }
 }
 
@@ -41,7 +47,9 @@ void swi_claim_set_release(claim_set *claims)
 
 void swi_claim_set_expire(claim_set *claims)
 {
-    drop_ended(claims, sw_wall_s(), false);
+    double wall_s = sw_wall_s();
+    if (claims->first_end_wall_s <= wall_s)
+        drop_ended(claims, wall_s, false);
 }
 
 /* Notes a claim that the cluster has taken. */
@@ -56,6 +64,7 @@ static sw_status list(claim_set *claims, const char *uid, uint64_t move_id, doub
     entry->move_id = move_id;
     entry->until_wall_s = until_wall_s;
     entry->listed = true;
+    claims->first_end_wall_s = fmin(claims->first_end_wall_s, until_wall_s);
     return SW_OK;
 }
 
@@ -144,20 +153,35 @@ static sw_status claim_hold(void *context, const sw_hold_record *record)
     return status == SW_OK ? list(claims, hold->uid, 0, claim.until_wall_s) : status;
 }
 
+static bool holds_are_due(const claim_set *claims, const sw_scheduler_heartbeat *writer,
+                          const sw_clock *clock)
+{
+    bool changed = writer->epoch != claims->epoch || writer->holds_revision != claims->revision ||
+                   clock->wall_s != claims->clock.wall_s ||
+                   clock->simulated_s != claims->clock.simulated_s ||
+                   clock->speed != claims->clock.speed;
+    double pause_s =
+        swi_clamp(claims->reading_s / HOLDS_READING_SHARE, HOLDS_PAUSE_S, HOLDS_PAUSE_MAX_S);
+    return writer->epoch && changed && fabs(sw_wall_s() - claims->read_wall_s) >= pause_s;
+}
+
 sw_status swi_claim_holds(claim_set *claims, sw_redis *redis, const sw_heartbeats *heartbeats)
 {
     const sw_scheduler_heartbeat *writer = &heartbeats->scheduler;
-    bool changed = writer->epoch != claims->epoch || writer->holds_revision != claims->revision;
-    if (!writer->epoch ||
-        fabs(sw_wall_s() - claims->read_wall_s) < (changed ? HOLDS_PAUSE_S : HOLDS_POLL_S))
+    const sw_clock clock = sw_cluster_clock(claims->cluster);
+    if (!holds_are_due(claims, writer, &clock))
         return SW_OK;
+    double began_wall_s = sw_wall_s();
     sw_heartbeats after;
     begin_list(claims);
     sw_status status = sw_redis_read_holds(redis, claim_hold, claims);
     if (status == SW_OK)
         status = sw_redis_read_heartbeats(redis, &after);
-    if (status == SW_OK && after.scheduler.epoch == writer->epoch)
+    if (status == SW_OK && after.scheduler.epoch == writer->epoch) {
         end_list(claims, writer->epoch, writer->holds_revision);
+        claims->clock = clock;
+        claims->reading_s = claims->read_wall_s - began_wall_s;
+    }
     return status;
 }
 

@@ -13,10 +13,12 @@ enum { MOVES_MAX = 10000 };
 /* Set the cluster, and zero the rest. */
 typedef struct {
     sw_cluster *cluster;
-    swi_named *entries;       /* By the pod's UID. */
-    uint64_t epoch, revision; /* The writer's, at the last whole read. */
-    double read_wall_s;
-    bool changed; /* Since they were acknowledged. */
+    swi_named *entries;            /* By the pod's UID. */
+    uint64_t epoch, revision;      /* The writer's, at the last whole read. */
+    sw_clock clock;                /* By which the holds' times were then converted. */
+    double read_wall_s, reading_s; /* When that read ended, and how long it took. */
+    double first_end_wall_s;       /* No claim ends before this. */
+    bool changed;                  /* Since they were acknowledged. */
 } claim_set;
 
 void swi_claim_set_release(claim_set *claims);

@@ -279,8 +279,13 @@ static void test_a_node_wakes_ahead_of_a_held_pod(void **state)
     hold.start_s = 20000;
     assert_int_equal(sw_store_put_hold(p->r->store, &held), SW_OK);
     assert_eventually(wakes_for_plan(p, now_s + 1995) && !wakes_for_plan(p, now_s + 995));
+    /* The same hold starts later by a slower clock. */
+    clock = must_format("{\"wall_s\": %f, \"simulated_s\": 0, \"speed\": 5}", now_s);
+    redis_do(&p->r->redis, "SET %s %s", SW_REDIS_PREFIX "clock", clock);
+    free(clock);
+    assert_eventually(!wakes_for_plan(p, now_s + 1995) && wakes_for_plan(p, now_s + 3995));
     assert_int_equal(sw_store_remove_hold(p->r->store, "job"), SW_OK);
-    assert_eventually(!wakes_for_plan(p, now_s + 1995));
+    assert_eventually(!wakes_for_plan(p, now_s + 3995));
 }
 
 int main(void)
