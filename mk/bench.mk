@@ -8,6 +8,7 @@ bench:
 
 bench-scale: simulator
 	SUNWARD_BIN=$(BUILD)/bin bench/scale.sh
+	SUNWARD_BIN=$(BUILD)/bin bench/scale-outage.sh
 
 $(BUILD)/peers/installed: bench/peers/requirements.txt
 	python3 -m venv $(@D)

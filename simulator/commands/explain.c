@@ -5,7 +5,7 @@
 #include "commands/commands.h"
 #include "engine/run.h"
 #include "ledger/ledger_file.h"
-#include "serve/ledger_report.h"
+#include "ledger/totals.h"
 #include "serve/redis_flags.h"
 #include "text/number_text.h"
 #include "text/text_table.h"
@@ -107,7 +107,7 @@ static bool search_ledger(pod_search *search, const char *path, failure *why)
 {
     database db;
     bool ok = ledger_file_read(&db, path, why);
-    cJSON *pods = ok ? ledger_find_pods(&db, search->wanted_namespace, search->name) : NULL;
+    cJSON *pods = ok ? totals_find_pods(&db, search->wanted_namespace, search->name) : NULL;
     for (const cJSON *pod = pods ? pods->child : NULL; pod; pod = pod->next) {
         if (!consider(search, json_text_at(pod, "uid"), json_text_at(pod, "namespace"),
                       json_text_at(pod, "node"), json_number_at(pod, "start_s"),

@@ -4,9 +4,9 @@
 
 #include "base/arguments.h"
 #include "commands/commands.h"
+#include "ledger/emissions.h"
 #include "ledger/ledger_file.h"
 #include "output/staging.h"
-#include "report/emissions.h"
 #include "report/export.h"
 #include "report/formats.h"
 #include "report/provenance.h"

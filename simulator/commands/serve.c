@@ -63,24 +63,24 @@ static bool read_request(int argc, char **argv, serve_request *request, failure 
     return true;
 }
 
-static void announce(const twin *t, const serve_request *request)
+static void announce(const live_books *books, const serve_request *request)
 {
-    const scenario *s = t->scenario;
+    const scenario *s = books->scenario;
     if (s->live) {
         fprintf(stderr, "sunward: %s %zu sites with %zu feeds on wall time, from %s\n",
-                t->ledger.resumed ? "resuming" : "serving", s->site_count, s->feed_count,
-                timestamp_format(twin_step_start_s(t, t->booked.step)).text);
+                books->ledger.resumed ? "resuming" : "serving", s->site_count, s->feed_count,
+                timestamp_format(live_books_booked_until_s(books)).text);
         return;
     }
     fprintf(stderr, "sunward: %s %zu sites at speed %g, from %s to %s\n",
-            t->ledger.resumed ? "resuming" : "serving", s->site_count, t->clock.speed,
-            timestamp_format(twin_step_start_s(t, t->booked.step)).text,
-            timestamp_format(twin_step_start_s(t, s->step_count)).text);
-    if ((request->speed > 0 && request->speed != t->clock.speed) ||
-        (request->start_at_wall_s > 0 && request->start_at_wall_s != t->clock.wall_s))
+            books->ledger.resumed ? "resuming" : "serving", s->site_count, books->clock.speed,
+            timestamp_format(live_books_booked_until_s(books)).text,
+            timestamp_format(live_books_step_start_s(books, s->step_count)).text);
+    if ((request->speed > 0 && request->speed != books->clock.speed) ||
+        (request->start_at_wall_s > 0 && request->start_at_wall_s != books->clock.wall_s))
         fprintf(stderr,
                 "sunward: the ledger's clock overrides the flags: --speed %g --start-at %.3f\n",
-                t->clock.speed, t->clock.wall_s);
+                books->clock.speed, books->clock.wall_s);
 }
 
 /* A live run began when its ledger did. */
@@ -98,8 +98,8 @@ static bool join_wall_time(scenario *s, serve_request *request, failure *why)
 
 static bool run_with_feeds(loop_parts parts, const serve_request *request, failure *why)
 {
-    twin *t = parts.twin;
-    const scenario *s = t->scenario;
+    live_books *books = parts.books;
+    const scenario *s = books->scenario;
     char *beside_ledger =
         request->ledger_path ? must_format("%s.feeds", request->ledger_path) : NULL;
     bool ok = poller_start(s->feeds, s->feed_count,
@@ -107,7 +107,7 @@ static bool run_with_feeds(loop_parts parts, const serve_request *request, failu
                            &parts.feeds, why);
     if (ok) {
         scenario_print_notices(s);
-        announce(t, request);
+        announce(books, request);
         if (parts.listener && request->ledger_path)
             parts.savings = recent_savings_new(request->ledger_path);
         ok = serve_loop(&parts, why);
@@ -125,15 +125,15 @@ static bool serve(const scenario *s, loop_parts parts, const serve_request *requ
         .simulated_s = s->start_s,
         .speed = request->speed > 0 ? request->speed : 1,
     };
-    twin t;
-    if (!twin_open(&t, s, request->ledger_path, &clock, why))
+    live_books books;
+    if (!live_books_open(&books, s, request->ledger_path, &clock, why))
         return false;
-    t.retain_s = request->retain_s;
-    parts.twin = &t;
+    books.retain_s = request->retain_s;
+    parts.books = &books;
     parts.gap_after_s = request->gap_after_s;
-    bool ok =
-        run_with_feeds(parts, request, why) && ledger_print(&t.ledger.db, NULL, false, stdout, why);
-    twin_close(&t);
+    bool ok = run_with_feeds(parts, request, why) &&
+              ledger_print(&books.ledger.db, NULL, false, stdout, why);
+    live_books_close(&books);
     return ok;
 }
 

@@ -4,21 +4,7 @@
 #include <string.h>
 
 #include "base/hash_table.h"
-#include "books/site_feed.h"
 #include "ledger/node_history.h"
-
-/* Nodes that draw alike share a model and a curve. */
-typedef struct {
-    UT_hash_handle hh;
-    struct hardware_key {
-        const scenario_node_type *type;
-        size_t site;
-        double gpu;
-        double cpu, memory_gib; /* 0 unless the model is an estimate. */
-    } key;
-    sw_node_model model;
-    sw_curve curve; /* For the step at hand. */
-} hardware;
 
 typedef struct {
     UT_hash_handle hh;
@@ -35,7 +21,6 @@ typedef struct {
     double joined_s, departed_s; /* Infinite where it has neither. */
 
     uint32_t metered;
-    const hardware *built;
 } fleet_node;
 
 struct fleet {
@@ -46,11 +31,10 @@ struct fleet {
     double booked_until_s, now_s; /* Of the list that is being taken. */
 
     bool changed; /* Since what follows was made. */
-    hardware *kinds;
     metered_node *metered;
-    sw_meter_node *for_meter;
     size_t metered_count;
-    uint64_t revision, booked_revision;
+    uint64_t revision, booked_revision, meters_revision;
+    bool relisted; /* Since the meters were updated. */
 };
 
 static fleet_node *find(const fleet *f, const char *name)
@@ -135,19 +119,6 @@ fleet *fleet_new(const scenario *s, database *ledger, const sw_clock *clock)
     return f;
 }
 
-static void forget_metered(fleet *f)
-{
-    hardware *kind = f->kinds;
-    HASH_CLEAR(hh, f->kinds);
-    for (hardware *next; kind; kind = next) {
-        next = kind->hh.next;
-        free(kind);
-    }
-    free(f->metered);
-    free(f->for_meter);
-    f->metered_count = 0;
-}
-
 void fleet_free(fleet *f)
 {
     if (!f)
@@ -158,7 +129,7 @@ void fleet_free(fleet *f)
         next = node->hh.next;
         free_node(node);
     }
-    forget_metered(f);
+    free(f->metered);
     free(f);
 }
 
@@ -166,6 +137,7 @@ void fleet_begin_list(fleet *f, double booked_until_s, double now_s)
 {
     f->booked_until_s = booked_until_s;
     f->now_s = now_s;
+    f->relisted = true;
     for (fleet_node *node = f->nodes; node; node = node->hh.next)
         node->listed = false;
 }
@@ -245,27 +217,6 @@ static const scenario_node_type *type_of(const scenario *s, const fleet_node *no
     return NULL;
 }
 
-static const hardware *hardware_of(fleet *f, const scenario_node_type *type, uint32_t site,
-                                   const sw_node *node)
-{
-    struct hardware_key key;
-    memset(&key, 0, sizeof key);
-    key.type = type;
-    key.site = site;
-    key.gpu = node->gpu;
-    key.cpu = type ? 0 : node->cpu;
-    key.memory_gib = type ? 0 : node->memory_gib;
-    hardware *kind;
-    HASH_FIND(hh, f->kinds, &key, sizeof key, kind);
-    if (!kind) {
-        kind = must_calloc(1, sizeof *kind);
-        memcpy(&kind->key, &key, sizeof key);
-        kind->model = type ? type->model : sw_model_estimate(node->cpu, node->memory_gib);
-        HASH_ADD(hh, f->kinds, key, sizeof key, kind);
-    }
-    return kind;
-}
-
 static void add_if_metered(fleet *f, fleet_node *node)
 {
     const scenario_node_type *type = type_of(f->scenario, node);
@@ -285,19 +236,17 @@ static void add_if_metered(fleet *f, fleet_node *node)
     if (site == NOT_METERED || !(described.cpu > 0))
         return;
     described.site = f->scenario->sites[site].name;
-    node->built = hardware_of(f, type, site, &described);
     node->metered = (uint32_t)f->metered_count++;
-    f->metered[node->metered] =
-        (metered_node){described, site, &node->built->model, !type, node->joined_s};
+    f->metered[node->metered] = (metered_node){described, site, type, node->joined_s};
 }
 
 metered_nodes fleet_metered(fleet *f)
 {
     size_t count = HASH_COUNT(f->nodes);
     if (f->changed) {
-        forget_metered(f);
+        free(f->metered);
+        f->metered_count = 0;
         f->metered = must_calloc(count, sizeof *f->metered);
-        f->for_meter = must_calloc(count, sizeof *f->for_meter);
         for (fleet_node *node = f->nodes; node; node = node->hh.next)
             add_if_metered(f, node);
         f->revision++;
@@ -318,35 +267,29 @@ sw_node_state fleet_state(const fleet *f, const char *name)
     return node ? node->state : SW_AWAKE;
 }
 
-/* To the meter, a node that is not there sleeps at no cost. */
-static sw_meter_node for_meter(const fleet_node *node, const metered_node *metered, double from_s,
-                               double to_s, double asleep_s)
+bool fleet_update_meters(fleet *f, node_meters *meters, double booked_until_s)
 {
-    double until_s = node->planned ? to_s : fmin(node->departed_s, to_s);
-    double present_s = fmax(until_s - fmax(node->joined_s, from_s), 0);
-    asleep_s = fmin(asleep_s, present_s);
-    double off_s = fmin(to_s - from_s - present_s + asleep_s, to_s - from_s);
-    double sleep_w = sw_model_sleep(metered->model, false).watts;
-    return (sw_meter_node){.curve = &node->built->curve,
-                           .cpu = metered->described.cpu,
-                           .site = metered->site,
-                           .asleep_s = off_s,
-                           .sleep_w = off_s > 0 ? sleep_w * asleep_s / off_s : 0};
-}
-
-const sw_meter_node *fleet_for_meter(fleet *f, double from_s, double to_s)
-{
-    for (hardware *kind = f->kinds; kind; kind = kind->hh.next)
-        kind->curve = sw_model_curve(&kind->model, kind->key.gpu,
-                                     site_inlet_c(&f->scenario->sites[kind->key.site], from_s));
-    double *asleep_s = must_calloc(f->metered_count, sizeof *asleep_s);
-    node_history_asleep(f->ledger, f, from_s, to_s, asleep_s);
-    for (const fleet_node *node = f->nodes; node; node = node->hh.next)
-        if (node->metered != NOT_METERED)
-            f->for_meter[node->metered] =
-                for_meter(node, &f->metered[node->metered], from_s, to_s, asleep_s[node->metered]);
-    free(asleep_s);
-    return f->for_meter;
+    bool renumbered = fleet_metered(f).revision != f->meters_revision;
+    if (!renumbered && !f->relisted)
+        return false;
+    node_meters_clear(meters);
+    for (const fleet_node *node = f->nodes; node; node = node->hh.next) {
+        if (node->metered == NOT_METERED)
+            continue;
+        const metered_node *metered = &f->metered[node->metered];
+        node_meters_add(meters,
+                        &(node_to_meter){.type = metered->type,
+                                         .site = metered->site,
+                                         .cpu = metered->described.cpu,
+                                         .memory_gib = metered->described.memory_gib,
+                                         .gpu = metered->described.gpu,
+                                         .from_s = node->joined_s,
+                                         .until_s = node->planned ? INFINITY : node->departed_s});
+    }
+    node_history_load_sleeps(f->ledger, f, booked_until_s, meters);
+    f->meters_revision = f->revision;
+    f->relisted = false;
+    return renumbered;
 }
 
 void fleet_step_booked(fleet *f, double from_s, double to_s)

@@ -3,9 +3,9 @@
 #ifndef SIMULATOR_LEDGER_FLEET_H
 #define SIMULATOR_LEDGER_FLEET_H
 
-#include <sunward/meter.h>
 #include <sunward/redis.h>
 
+#include "books/node_meters.h"
 #include "books/stay.h"
 #include "ledger/database.h"
 #include "scenario/scenario.h"
@@ -26,8 +26,7 @@ void fleet_end_list(fleet *f);
 typedef struct {
     sw_node described; /* With no state. */
     uint32_t site;
-    const sw_node_model *model;
-    bool estimated; /* The scenario lacks its type. */
+    const scenario_node_type *type; /* NULL if the scenario lacks it. */
     double joined_s;
 } metered_node;
 
@@ -45,8 +44,9 @@ metered_nodes fleet_metered(fleet *f);
 /* An index, or NOT_METERED. */
 uint32_t fleet_find(const fleet *f, const char *node);
 sw_node_state fleet_state(const fleet *f, const char *node);
-/* The nodes as the meter takes them for that step. They last until the next call. */
-const sw_meter_node *fleet_for_meter(fleet *f, double from_s, double to_s);
+/* Gives the meters these nodes, with their sleeps, if anything has changed since the last call.
+ * True if their indexes may have. */
+bool fleet_update_meters(fleet *f, node_meters *meters, double booked_until_s);
 /* Notes that the step was booked with these nodes, and drops those that had left by its end. */
 void fleet_step_booked(fleet *f, double from_s, double to_s);
 

@@ -36,11 +36,6 @@ static void create(database *db, const scenario *s, const sw_clock *clock)
     database_run(db, "INSERT INTO run VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?2, 0, ?2)", TEXT(s->name),
                  NUMBER(s->start_s), NUMBER(s->step_s), TEXT(seed.text), NUMBER(clock->wall_s),
                  NUMBER(clock->speed));
-    for (size_t i = 0; i < s->site_count; i++)
-        database_run(db, "INSERT INTO sites (name, stored_wh) VALUES (?, ?)",
-                     TEXT(s->sites[i].name), NUMBER(s->sites[i].initial_stored_wh));
-    database_script(db, "INSERT INTO site_usage (site, part) SELECT name, column1"
-                        " FROM sites, (VALUES ('meter'), ('idle'), ('pods'), ('other'))");
 }
 
 static bool is_blank(database *db)
@@ -64,16 +59,6 @@ static bool check_format(database *db, failure *why)
     return true;
 }
 
-static bool has_same_sites(database *db, const scenario *s)
-{
-    bool same = database_number(db, database_select(db, "SELECT count(*) FROM sites")) ==
-                (double)s->site_count;
-    for (size_t i = 0; same && i < s->site_count; i++)
-        same = database_number(db, database_query(db, "SELECT 1 FROM sites WHERE name = ?",
-                                                  TEXT(s->sites[i].name))) != 0;
-    return same;
-}
-
 /* A run may be made longer or shorter, unless that cuts what is booked or splits a step. */
 static bool duration_fits(const scenario *s, double booked_until_s)
 {
@@ -82,7 +67,7 @@ static bool duration_fits(const scenario *s, double booked_until_s)
     return at_end || (booked_s < s->duration_s && fabs(remainder(booked_s, s->step_s)) < 1e-4);
 }
 
-static const char *first_difference(database *db, sqlite3_stmt *run, const scenario *s)
+static const char *first_difference(sqlite3_stmt *run, const scenario *s)
 {
     if (strcmp(column_text(run, 0), s->name) != 0)
         return "name";
@@ -92,9 +77,7 @@ static const char *first_difference(database *db, sqlite3_stmt *run, const scena
         return "step";
     if (strcmp(column_text(run, 3), seed_of(s).text) != 0)
         return "seed";
-    if (!duration_fits(s, column_number(run, 4, NAN)))
-        return "duration";
-    return has_same_sites(db, s) ? NULL : "list of sites";
+    return duration_fits(s, column_number(run, 4, NAN)) ? NULL : "duration";
 }
 
 static bool check_scenario(database *db, const scenario *s, failure *why)
@@ -103,7 +86,7 @@ static bool check_scenario(database *db, const scenario *s, failure *why)
         database_select(db, "SELECT scenario, start_s, step_s, seed, booked_until_s FROM run");
     if (!database_next(db, run))
         return database_ok(db, why) && fail_at(why, db->path, 0, "the ledger has lost its run");
-    const char *difference = first_difference(db, run, s);
+    const char *difference = first_difference(run, s);
     if (!database_ok(db, why))
         return false;
     if (difference)
@@ -223,7 +206,7 @@ bool ledger_file_read(database *db, const char *path, failure *why)
     database_script(db, "BEGIN");
     if (!check_format(db, why))
         return false;
-    if (database_number(db, database_select(db, "PRAGMA user_version")) < LEDGER_VERSION)
+    if (database_number(db, database_select(db, "PRAGMA user_version")) < LEDGER_VERSION_READ_AS_IS)
         return fail_at(why, path, 0,
                        "the ledger has an older format; sunward serve upgrades it when it starts");
     return true;

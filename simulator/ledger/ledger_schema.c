@@ -116,9 +116,34 @@ static const char format_2[] =
     " carbon_g = carbon_g + new.saved_carbon_g - coalesce(old.saved_carbon_g, 0),"
     " money = money + new.saved_money - coalesce(old.saved_money, 0); END;";
 
+/* A pod may have several stays. SQLite drops a constraint only with its table. */
+static const char format_3[] =
+    "DROP VIEW pod_totals; DROP VIEW pods;"
+    "CREATE TABLE numbered_stays (id INTEGER PRIMARY KEY, uid TEXT NOT NULL,"
+    " namespace TEXT NOT NULL, name TEXT NOT NULL, node TEXT NOT NULL, cpu REAL NOT NULL,"
+    " utilization REAL NOT NULL, start_s REAL NOT NULL, end_s REAL,"
+    " end_estimated INTEGER NOT NULL DEFAULT 0, decision TEXT, startup_wh REAL NOT NULL DEFAULT 0,"
+    " learned INTEGER NOT NULL DEFAULT 0, memory_gib REAL, gpu REAL, disk_mb_per_s REAL,"
+    " network_mb_per_s REAL, measured_cpu REAL, group_name TEXT, stated_s REAL, input_bytes REAL,"
+    " placement TEXT NOT NULL DEFAULT 'fixed', talks_to TEXT,"
+    " stay_number INTEGER NOT NULL DEFAULT 1, UNIQUE (uid, stay_number));"
+    "INSERT INTO numbered_stays SELECT *, 1 FROM stays;"
+    "DROP TABLE stays; ALTER TABLE numbered_stays RENAME TO stays;"
+    "CREATE INDEX stays_by_end ON stays (end_s);"
+
+    "CREATE VIEW pods AS SELECT uid, namespace, name, node, site, cpu, utilization, start_s, end_s,"
+    " end_estimated, energy_wh, import_wh, carbon_g, money, decision, arrival_s, at_once_site,"
+    " saved_import_wh, saved_carbon_g, saved_money, hold, stay_number"
+    " FROM (SELECT * FROM closed_usage UNION ALL SELECT * FROM open_usage) JOIN stays ON id = stay"
+    " LEFT JOIN holds ON pod = id;"
+    "CREATE VIEW pod_totals AS SELECT * FROM retired_pods UNION ALL"
+    " SELECT namespace, site, stay_number = 1, energy_wh, import_wh, carbon_g, money,"
+    " arrival_s IS NOT NULL, saved_import_wh, saved_carbon_g, saved_money"
+    " FROM pods WHERE start_s < (SELECT booked_until_s FROM run);";
+
 void ledger_schema_upgrade(database *db, int version)
 {
-    static const char *const formats[LEDGER_VERSION] = {format_1, format_2};
+    static const char *const formats[LEDGER_VERSION] = {format_1, format_2, format_3};
     for (int had = (int)database_number(db, database_select(db, "PRAGMA user_version"));
          had < version; had++) {
         database_script(db, formats[had]);

@@ -6,7 +6,8 @@
 
 #include "ledger/database.h"
 
-enum { LEDGER_VERSION = 2 };
+/* Readers do not upgrade a ledger, so they use only what every format from the second on has. */
+enum { LEDGER_VERSION = 3, LEDGER_VERSION_READ_AS_IS = 2 };
 
 /* Usage by namespace is kept by the hour, so reports and retention cut there. A step belongs to the
  * hour in which it starts. */

@@ -71,17 +71,20 @@ void node_history_wake(database *ledger, const char *node, double time_s)
                  NUMBER(time_s), TEXT(node));
 }
 
-void node_history_asleep(database *ledger, const fleet *nodes, double from_s, double to_s,
-                         double *asleep_s)
+void node_history_load_sleeps(database *ledger, const fleet *nodes, double after_s,
+                              node_meters *meters)
 {
-    sqlite3_stmt *row =
-        database_query(ledger,
-                       "SELECT node, min(coalesce(to_s, ?2), ?2) - max(from_s, ?1) FROM sleeps"
-                       " WHERE (to_s IS NULL OR to_s > ?1) AND from_s < ?2",
-                       NUMBER(from_s), NUMBER(to_s));
+    sqlite3_stmt *row = database_query(
+        ledger,
+        "SELECT node, from_s, to_s FROM sleeps WHERE to_s IS NULL OR to_s > ? ORDER BY +rowid",
+        NUMBER(after_s));
     while (database_next(ledger, row)) {
         uint32_t index = fleet_find(nodes, column_text(row, 0));
-        if (index != NOT_METERED)
-            asleep_s[index] += column_number(row, 1, 0);
+        if (index == NOT_METERED)
+            continue;
+        double to_s = column_number(row, 2, INFINITY);
+        node_meters_set_asleep(meters, index, column_number(row, 1, 0), true);
+        if (isfinite(to_s))
+            node_meters_set_asleep(meters, index, to_s, false);
     }
 }

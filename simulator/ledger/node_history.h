@@ -11,8 +11,8 @@ void node_history_depart(database *ledger, const char *node, double time_s);
 
 void node_history_sleep(database *ledger, const char *node, double time_s);
 void node_history_wake(database *ledger, const char *node, double time_s);
-/* Adds to asleep_s, by the fleet's indexes, how long each node slept between two times. */
-void node_history_asleep(database *ledger, const fleet *nodes, double from_s, double to_s,
-                         double *asleep_s);
+/* Gives the meters, by the fleet's indexes, each sleep that reaches beyond a time. */
+void node_history_load_sleeps(database *ledger, const fleet *nodes, double after_s,
+                              node_meters *meters);
 
 #endif

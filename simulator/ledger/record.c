@@ -1,5 +1,6 @@
 #include "ledger/record.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "ledger/ledger_schema.h"
@@ -40,107 +41,142 @@ static bool find_period(record *r, double from_s, double to_s, failure *why)
                    timestamp_format(r->first_step_s).text, timestamp_format(booked_until_s).text);
 }
 
-static bool load_setup(record *r, failure *why)
+const cJSON *record_sites(const record_part *part)
 {
-    database *db = r->ledger;
-    sqlite3_stmt *row = record_query(
-        r, "SELECT setup, from_s > ?1 FROM setups WHERE from_s < ?2 ORDER BY from_s DESC LIMIT 1");
-    if (database_next(db, row)) {
-        r->setup = cJSON_Parse(column_text(row, 0));
-        r->setup_changed = column_number(row, 1, 0) != 0;
-        sqlite3_reset(row);
-    }
-    cJSON *sites = cJSON_GetObjectItemCaseSensitive(r->setup, "sites");
-    if (!cJSON_IsArray(sites))
-        return database_ok(db, why) &&
-               fail_at(why, db->path, 0, "the ledger is damaged: it does not describe its sites");
-
-    for (cJSON *site = sites->child, *next; site; site = next) {
-        next = site->next;
-        row = database_query(db, "SELECT 1" STEPS_IN_PERIOD " AND site = ?3", NUMBER(r->from_s),
-                             NUMBER(r->to_s), TEXT(json_text_at(site, "name")));
-        if (database_number(db, row) == 0)
-            cJSON_AddItemToArray(r->silent_sites, cJSON_DetachItemViaPointer(sites, site));
-    }
-    return true;
+    return json_at(part->setup, "sites")->child;
 }
 
-static const char *unique_name(record *r, const char *name, long long span_id)
+bool record_has_site(const record_part *part, const char *name)
 {
-    bool repeats = r->node_count > 0 && strcmp(r->nodes[r->node_count - 1].name, name) == 0;
-    if (!is_dns_name(name))
-        return arena_format(r->memory, "span-%lld", span_id);
-    return repeats ? arena_format(r->memory, "%.200s-span-%lld", name, span_id) : name;
-}
-
-/* False if the site had no data in the period. */
-static bool has_site(const record *r, const char *name)
-{
-    for (const cJSON *site = json_at(r->setup, "sites")->child; site; site = site->next)
+    for (const cJSON *site = record_sites(part); site; site = site->next)
         if (strcmp(json_text_at(site, "name"), name) == 0)
             return true;
     return false;
 }
 
-static void load_nodes(record *r)
+static bool load_setups(record *r, failure *why)
 {
     size_t capacity = 0;
+    bool described = true;
     sqlite3_stmt *row = record_query(
-        r, "SELECT name, id, site, type, cpu, memory_gib, gpu, may_sleep, closed, max(from_s, ?1),"
-           " min(coalesce(to_s, ?2), ?2) FROM node_spans WHERE from_s < ?2"
-           " AND (to_s IS NULL OR to_s > max(from_s, ?1)) ORDER BY name, from_s");
+        r, "SELECT setup, from_s FROM setups WHERE from_s < ?2 AND from_s >="
+           " coalesce((SELECT max(from_s) FROM setups WHERE from_s <= ?1), ?1) ORDER BY from_s");
     while (database_next(r->ledger, row)) {
-        if (!has_site(r, column_text(row, 2)))
+        record_part part = {.whole = r,
+                            .ledger = r->ledger,
+                            .from_s = r->part_count ? column_number(row, 1, 0) : r->from_s,
+                            .to_s = r->to_s,
+                            .setup = cJSON_Parse(column_text(row, 0)),
+                            .silent_sites = must_have(cJSON_CreateArray())};
+        described &= cJSON_IsArray(json_at(part.setup, "sites"));
+        if (r->part_count)
+            r->parts[r->part_count - 1].to_s = part.from_s;
+        r->parts = must_grow(r->parts, &capacity, r->part_count + 1, sizeof part);
+        r->parts[r->part_count++] = part;
+    }
+    return database_ok(r->ledger, why) &&
+           ((described && r->part_count > 0) ||
+            fail_at(why, r->ledger->path, 0,
+                    "the ledger is damaged: it does not describe its sites"));
+}
+
+static void set_silent_sites_aside(record_part *part)
+{
+    cJSON *sites = cJSON_GetObjectItemCaseSensitive(part->setup, "sites");
+    for (cJSON *site = sites->child, *next; site; site = next) {
+        next = site->next;
+        sqlite3_stmt *row = database_query(
+            part->ledger, "SELECT 1" STEPS_IN_PERIOD " AND site = ?3", NUMBER(part->from_s),
+            NUMBER(part->to_s), TEXT(json_text_at(site, "name")));
+        if (database_number(part->ledger, row) == 0)
+            cJSON_AddItemToArray(part->silent_sites, cJSON_DetachItemViaPointer(sites, site));
+    }
+}
+
+static const char *unique_name(const record_part *part, const char *name, long long span_id)
+{
+    arena *memory = part->whole->memory;
+    size_t count = part->node_count;
+    bool repeats = count > 0 && strcmp(part->nodes[count - 1].name, name) == 0;
+    if (!is_dns_name(name))
+        return arena_format(memory, "span-%lld", span_id);
+    return repeats ? arena_format(memory, "%.200s-span-%lld", name, span_id) : name;
+}
+
+static void load_nodes(record_part *part)
+{
+    arena *memory = part->whole->memory;
+    size_t capacity = 0;
+    sqlite3_stmt *row =
+        record_query(part, "SELECT name, id, site, type, cpu, memory_gib, gpu, may_sleep OR name IN"
+                           " (SELECT node" SLEEPS_IN_PERIOD
+                           "), closed, from_s, min(coalesce(to_s, ?2), ?2)" SPANS_IN_PERIOD
+                           " ORDER BY name, from_s");
+    while (database_next(part->ledger, row)) {
+        if (!record_has_site(part, column_text(row, 2)))
             continue;
-        const char *name = arena_strdup(r->memory, column_text(row, 0));
+        const char *name = arena_strdup(memory, column_text(row, 0));
+        double from_s = column_number(row, 9, 0);
         recorded_node node = {.name = name,
-                              .unique_name = unique_name(r, name, sqlite3_column_int64(row, 1)),
-                              .site = arena_strdup(r->memory, column_text(row, 2)),
-                              .type = arena_strdup(r->memory, column_text(row, 3)),
+                              .unique_name = unique_name(part, name, sqlite3_column_int64(row, 1)),
+                              .site = arena_strdup(memory, column_text(row, 2)),
+                              .type = arena_strdup(memory, column_text(row, 3)),
                               .cpu = column_number(row, 4, 0),
                               .memory_gib = column_number(row, 5, 0),
                               .gpu = column_number(row, 6, 0),
                               .may_sleep = column_number(row, 7, 0) != 0,
                               .closed = column_number(row, 8, 0) != 0,
-                              .from_s = column_number(row, 9, 0),
+                              .continued = part != part->whole->parts && from_s < part->from_s,
+                              .from_s = fmax(from_s, part->from_s),
                               .to_s = column_number(row, 10, 0)};
-        r->nodes = must_grow(r->nodes, &capacity, r->node_count + 1, sizeof node);
-        r->nodes[r->node_count++] = node;
+        part->nodes = must_grow(part->nodes, &capacity, part->node_count + 1, sizeof node);
+        part->nodes[part->node_count++] = node;
     }
-    arena_adopt(r->memory, r->nodes);
+    arena_adopt(memory, part->nodes);
 }
 
 bool record_open(database *ledger, double from_s, double to_s, record *r, failure *why)
 {
-    *r = (record){
-        .ledger = ledger, .silent_sites = must_have(cJSON_CreateArray()), .memory = arena_new()};
-    if (!find_period(r, from_s, to_s, why) || !load_setup(r, why))
+    *r = (record){.ledger = ledger, .memory = arena_new()};
+    if (!find_period(r, from_s, to_s, why) || !load_setups(r, why))
         return false;
-    load_nodes(r);
+    for (size_t i = 0; i < r->part_count; i++) {
+        set_silent_sites_aside(&r->parts[i]);
+        load_nodes(&r->parts[i]);
+    }
     return database_ok(ledger, why);
 }
 
 void record_close(record *r)
 {
-    cJSON_Delete(r->setup);
-    cJSON_Delete(r->silent_sites);
+    for (size_t i = 0; i < r->part_count; i++) {
+        cJSON_Delete(r->parts[i].setup);
+        cJSON_Delete(r->parts[i].silent_sites);
+    }
+    free(r->parts);
     arena_free(r->memory);
     *r = (record){0};
 }
 
-const recorded_node *record_node_at(const record *r, const char *name, double time_s)
+const recorded_node *record_node_spans(const record_part *part, const char *name, size_t *count)
 {
-    size_t low = 0, high = r->node_count;
+    size_t low = 0, high = part->node_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (strcmp(r->nodes[middle].name, name) < 0)
+        if (strcmp(part->nodes[middle].name, name) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    const recorded_node *found = NULL;
-    for (; low < r->node_count && strcmp(r->nodes[low].name, name) == 0; low++)
-        if (!found || r->nodes[low].from_s <= time_s)
-            found = &r->nodes[low];
-    return found;
+    while (high < part->node_count && strcmp(part->nodes[high].name, name) == 0)
+        high++;
+    *count = high - low;
+    return *count ? &part->nodes[low] : NULL;
+}
+
+void record_put_gaps(const record *r, cJSON *array)
+{
+    json_put_rows(r->ledger, array,
+                  record_query(r, "SELECT max(from_s, ?1) AS from_s, min(to_s, ?2) AS to_s, reason"
+                                  " FROM gaps WHERE from_s < ?2 AND to_s > ?1 ORDER BY from_s"));
 }

@@ -6,48 +6,62 @@
 #include "ledger/database.h"
 #include "text/json.h"
 
-/* A node's time in the period, with the same hardware. */
+/* A node's time in a part, with the same hardware. */
 typedef struct {
     const char *name;
     const char *unique_name; /* Valid in a scenario, and differs for each span of one node. */
     const char *site, *type;
     double cpu, memory_gib, gpu;
     bool may_sleep, closed;
+    bool continued; /* From the part before. */
     double from_s, to_s;
 } recorded_node;
 
+typedef struct record record;
+
+/* A stretch of the period in which serve's scenario stayed the same. */
 typedef struct {
+    const record *whole;
+    database *ledger;
+    double from_s, to_s;
+    cJSON *setup;         /* Without the sites that had no data in the part. */
+    cJSON *silent_sites;  /* Those. */
+    recorded_node *nodes; /* At the others; by name, and then by time. */
+    size_t node_count;
+} record_part;
+
+struct record {
     database *ledger;
     const char *scenario_name, *seed;
     double from_s, to_s; /* Its first step's start, and its last one's end. */
     double step_s;
     double first_step_s; /* The oldest that the ledger still has. */
-
-    cJSON *setup;        /* As of the period's end, without the sites that had no data in it. */
-    cJSON *silent_sites; /* Those. */
-    bool setup_changed;
-    recorded_node *nodes; /* At those sites; by name, and then by time. */
-    size_t node_count;
+    record_part *parts;  /* One or more, in order of time. */
+    size_t part_count;
     arena *memory;
-} record;
+};
 
 /* Takes the booked steps that start between two times, each rounded down to its hour. Either may be
- * infinite. Borrows the ledger. Call record_close even after a failure. */
+ * infinite. Borrows the ledger. The record must not move in memory. Call record_close even after a
+ * failure. */
 bool record_open(database *ledger, double from_s, double to_s, record *r, failure *why);
 void record_close(record *r);
 
-/* The span of a node that had begun last by then, or else its first. NULL if it has none. */
-const recorded_node *record_node_at(const record *r, const char *name, double time_s);
+/* The first of its sites as written, or NULL if none had data. */
+const cJSON *record_sites(const record_part *part);
+bool record_has_site(const record_part *part, const char *name);
 
-/* Runs a query whose ?1 and ?2 are the period's start and end. */
+/* Gives the first of a node's spans, which are adjacent, and sets *count. */
+const recorded_node *record_node_spans(const record_part *part, const char *name, size_t *count);
+
+void record_put_gaps(const record *r, cJSON *array);
+
+/* For this folder's queries, on a record or a part. Their ?1 and ?2 are its start and end. */
 #define record_query(r, sql) \
     database_query((r)->ledger, sql, NUMBER((r)->from_s), NUMBER((r)->to_s))
 #define STEPS_IN_PERIOD " FROM site_steps WHERE start_s >= ?1 AND start_s < ?2"
-/* A pod has one row of usage, which is either `open` or `closed`. */
-#define STAYS_IN_PERIOD                                                                 \
-    " FROM stays LEFT JOIN open_usage AS open ON open.stay = id"                        \
-    " LEFT JOIN closed_usage AS closed ON closed.stay = id LEFT JOIN holds ON pod = id" \
-    " WHERE (end_s IS NULL OR end_s > ?1) AND start_s < ?2"
-#define STAY_IS_METERED "coalesce(open.site, closed.site) NOT NULL"
+#define REACHES_INTO_PERIOD " WHERE from_s < ?2 AND (to_s IS NULL OR to_s > max(from_s, ?1))"
+#define SPANS_IN_PERIOD " FROM node_spans" REACHES_INTO_PERIOD
+#define SLEEPS_IN_PERIOD " FROM sleeps" REACHES_INTO_PERIOD
 
 #endif

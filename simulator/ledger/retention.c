@@ -9,7 +9,8 @@
 #define OLD_STAYS "(SELECT id FROM stays JOIN closed_usage ON stay = id WHERE end_s < ?1)"
 
 static const char *const statements[] = {
-    "INSERT INTO retired_pods SELECT namespace, coalesce(site, ''), count(*), total(energy_wh),"
+    "INSERT INTO retired_pods SELECT namespace, coalesce(site, ''), sum(stay_number = 1),"
+    " total(energy_wh),"
     " total(import_wh), total(carbon_g), total(money), count(pod), total(saved_import_wh),"
     " total(saved_carbon_g), total(saved_money)"
     " FROM stays JOIN closed_usage ON stay = id LEFT JOIN holds ON pod = id WHERE end_s < ?1"

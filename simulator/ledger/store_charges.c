@@ -2,6 +2,10 @@
 
 void store_charges_load(database *db, const scenario_site *site, sw_meter_site *metered)
 {
+    double stored_wh = database_number(
+        db, database_query(db, "SELECT stored_wh FROM sites WHERE name = ?", TEXT(site->name)));
+    /* The battery may have been swapped for a smaller one. */
+    metered->stored_wh = fmin(stored_wh, site->microgrid.battery.capacity_wh);
     const sw_plant *plant = metered->plant;
     if (!plant)
         return;
@@ -9,7 +13,6 @@ void store_charges_load(database *db, const scenario_site *site, sw_meter_site *
         sqlite3_stmt *rows =
             database_query(db, "SELECT stored_wh FROM stores WHERE site = ? AND name = ?",
                            TEXT(site->name), TEXT(site->plant->names[SW_FIRST_STORE + i]));
-        /* The store may have been swapped for a smaller one. */
         while (database_next(db, rows))
             metered->plant_state.stored_wh[i] =
                 fmin(column_number(rows, 0, 0), plant->stores[i].capacity_wh);

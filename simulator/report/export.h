@@ -2,15 +2,10 @@
 #ifndef SIMULATOR_REPORT_EXPORT_H
 #define SIMULATOR_REPORT_EXPORT_H
 
-#include "report/export_pods.h"
-#include "scenario/scenario.h"
+#include "ledger/record.h"
 
-/* Writes all the files into a directory, or none. */
+/* Writes all the files into a directory, or none. Each of the record's parts is a scenario: the
+ * last in the directory itself, and the others in its folders part-1, part-2 and so on. */
 bool export_to_directory(const record *r, const char *directory, failure *why);
-
-/* Loads the same files without a disk. Only a policy that forecasts needs the days before the
- * period. The caller owns *out, which is NULL on failure. */
-bool export_as_scenario(const record *r, free_pods pods, bool with_history, scenario **out,
-                        failure *why);
 
 #endif

@@ -4,7 +4,8 @@
 
 #include <sunward/status.h>
 
-#include "report/export_signals.h"
+#include "ledger/record_pods.h"
+#include "report/scenario_keys.h"
 #include "text/number_text.h"
 #include "text/timestamp.h"
 
@@ -31,11 +32,11 @@ static const source_kind source_kinds[] = {
 };
 
 /* A fallback's own fallback is not described. */
-static source_kind describe(const record *r, const char *reference, bool with_fallback)
+static source_kind describe(const record_part *part, const char *reference, bool with_fallback)
 {
-    const cJSON *described = json_at(json_at(r->setup, "series"), reference);
+    const cJSON *described = json_at(json_at(part->setup, "series"), reference);
     const char *origin = json_text_at(described, "origin");
-    source_kind found = {.text = arena_format(r->memory, "Constant %s", reference),
+    source_kind found = {.text = arena_format(part->whole->memory, "Constant %s", reference),
                          .quality = "assumed"};
     for (size_t i = 0; !found.kind && i < COUNT_OF(source_kinds); i++) {
         const source_kind *kind = &source_kinds[i];
@@ -43,13 +44,22 @@ static source_kind describe(const record *r, const char *reference, bool with_fa
             (kind->origin && strcmp(kind->origin, origin) != 0))
             continue;
         found = *kind;
-        found.text = arena_format(r->memory, "%s%s", kind->text, kind->origin ? "" : origin);
+        found.text =
+            arena_format(part->whole->memory, "%s%s", kind->text, kind->origin ? "" : origin);
     }
     const char *fallback = json_text_at(described, "fallback");
     if (with_fallback && *fallback)
-        found.text = arena_format(r->memory, "%s; while that is silent: %s", found.text,
-                                  describe(r, fallback, false).text);
+        found.text = arena_format(part->whole->memory, "%s; while that is silent: %s", found.text,
+                                  describe(part, fallback, false).text);
     return found;
+}
+
+static void put_once(cJSON *array, const char *text)
+{
+    for (const cJSON *other = array->child; other; other = other->next)
+        if (strcmp(other->valuestring, text) == 0)
+            return;
+    json_put_text(array, NULL, text);
 }
 
 /* Sites with the same source share a row. */
@@ -66,40 +76,46 @@ static void put_source(cJSON *sources, const cJSON *site, const char *quantity, 
         json_put_text(row, "quality", source.quality);
         json_put_array(row, "sites");
     }
-    json_put_text(cJSON_GetObjectItemCaseSensitive(row, "sites"), NULL, json_text_at(site, "name"));
+    put_once(cJSON_GetObjectItemCaseSensitive(row, "sites"), json_text_at(site, "name"));
 }
 
-static void put_site_sources(const record *r, const cJSON *site, cJSON *sources)
+static void put_site_sources(const record_part *part, const cJSON *site, cJSON *sources)
 {
     const cJSON *meters = json_at(site, "meters");
     const char *nodes = json_text_at(meters, "nodesW"),
                *charge = json_text_at(meters, "batterySoc");
     if (!written_signal(site, SIGNAL_CARBON))
-        put_source(sources, site, recorded_signals[SIGNAL_CARBON].title, describe(r, "0", false));
+        put_source(sources, site, recorded_signals[SIGNAL_CARBON].title,
+                   describe(part, "0", false));
     for (size_t i = 0; i < SIGNAL_COUNT; i++) {
         const char *reference = written_signal(site, i), *title = recorded_signals[i].title;
         if (reference && i >= SIGNAL_FIRST_GENERATOR)
-            title = arena_format(r->memory, "Generation: %s",
+            title = arena_format(part->whole->memory, "Generation: %s",
                                  written_generator(site, i - SIGNAL_FIRST_GENERATOR)->string);
         if (reference)
-            put_source(sources, site, title, describe(r, reference, true));
+            put_source(sources, site, title, describe(part, reference, true));
     }
     put_source(sources, site, "Nodes' power",
-               *nodes ? describe(r, nodes, true)
+               *nodes ? describe(part, nodes, true)
                       : (source_kind){.text = "Power models, at the use of the pods that ran",
                                       .quality = "modelled"});
     if (json_at(site, "pue"))
         put_source(sources, site, "Cooling and overhead (PUE)",
-                   describe(r, json_text_at(site, "pue"), false));
+                   describe(part, json_text_at(site, "pue"), false));
     if (written_store(site, 0))
         put_source(sources, site, "Battery charge",
-                   *charge ? describe(r, charge, true)
+                   *charge ? describe(part, charge, true)
                            : (source_kind){.text = "Simulated", .quality = "modelled"});
+}
+
+static const char *basis_of(const record_part *part)
+{
+    const char *basis = json_text_at(part->setup, "basis");
+    return *basis ? basis : "unstated";
 }
 
 void provenance_put(const record *r, cJSON *report)
 {
-    const char *basis = json_text_at(r->setup, "basis");
     json_put_number(report, "version", 1);
     json_put_text(report, "sunward_version", SW_VERSION);
     json_put_text(report, "scenario", r->scenario_name);
@@ -107,52 +123,72 @@ void provenance_put(const record *r, cJSON *report)
     json_put_text(report, "to", timestamp_format(r->to_s).text);
     json_put_number(report, "duration_s", r->to_s - r->from_s);
     json_put_number(report, "step_s", r->step_s);
-    json_put_text(report, "basis", *basis ? basis : "unstated");
+    json_put_text(report, "basis", basis_of(&r->parts[r->part_count - 1]));
 
     cJSON *sources = json_put_array(report, "sources");
-    for (const cJSON *site = json_at(r->setup, "sites")->child; site; site = site->next)
-        put_site_sources(r, site, sources);
-    json_put_rows(r->ledger, json_put_array(report, "gaps"),
-                  record_query(r, "SELECT max(from_s, ?1) AS from_s, min(to_s, ?2) AS to_s, reason"
-                                  " FROM gaps WHERE from_s < ?2 AND to_s > ?1 ORDER BY from_s"));
+    for (const record_part *part = r->parts; part < r->parts + r->part_count; part++)
+        for (const cJSON *site = record_sites(part); site; site = site->next)
+            put_site_sources(part, site, sources);
+    record_put_gaps(r, json_put_array(report, "gaps"));
 }
 
-#define put_caveat(r, caveats, ...) \
-    json_put_text(caveats, NULL, arena_format((r)->memory, __VA_ARGS__))
+#define put_caveat(r, caveats, ...) put_once(caveats, arena_format((r)->memory, __VA_ARGS__))
 
-static void put_record_caveats(const record *r, cJSON *caveats)
+static void put_setup_caveats(const record *r, const record_part *part, cJSON *caveats)
 {
-    if (cJSON_IsTrue(json_at(r->setup, "synthetic")))
+    if (cJSON_IsTrue(json_at(part->setup, "synthetic")))
         put_caveat(r, caveats, "The data is synthetic: it was measured at no real site.");
-    else if (!cJSON_IsTrue(json_at(r->setup, "live")))
+    else if (!cJSON_IsTrue(json_at(part->setup, "live")))
         put_caveat(r, caveats, "The sites ran on a simulated clock, not on live data.");
-    const char *basis = json_text_at(r->setup, "basis");
-    if (strncmp(basis, "marginal", strlen("marginal")) == 0)
+    if (strncmp(basis_of(part), "marginal", strlen("marginal")) == 0)
         put_caveat(r, caveats,
                    "The carbon intensities are marginal. They suit savings, but an inventory of "
                    "emissions needs average ones.");
-    if (r->setup_changed)
+    if (part > r->parts)
         put_caveat(r, caveats,
-                   "The scenario was changed within the period. Emissions were booked with the one "
-                   "in force; the basis, the sources and the replays are those of the last.");
+                   "The scenario was changed within the period. Each part of it was booked and "
+                   "replayed with the one in force.");
+    if (part > r->parts && strcmp(basis_of(part), basis_of(part - 1)) != 0)
+        put_caveat(r, caveats, "Before %s, the carbon basis was %s.",
+                   timestamp_format(part->from_s).text, basis_of(part - 1));
+    for (const cJSON *site = part->silent_sites->child; site; site = site->next)
+        put_caveat(r, caveats, "Site %s had no data in %sthe period, and is left out.",
+                   json_text_at(site, "name"), r->part_count > 1 ? "a part of " : "");
+}
 
-    for (const cJSON *site = r->silent_sites->child; site; site = site->next)
-        put_caveat(r, caveats, "Site %s had no data in the period, and is left out.",
-                   json_text_at(site, "name"));
-    size_t estimated = 0;
-    for (size_t i = 0; i < r->node_count; i++)
-        estimated += !json_at(json_at(r->setup, "nodeTypes"), r->nodes[i].type);
+static void put_node_caveats(const record *r, cJSON *caveats)
+{
+    size_t all = 0, estimated = 0, with_omitted_gpus = 0;
+    for (const record_part *part = r->parts; part < r->parts + r->part_count; part++)
+        for (size_t i = 0; i < part->node_count; i++) {
+            const recorded_node *node = &part->nodes[i];
+            const cJSON *type = json_at(json_at(part->setup, "nodeTypes"), node->type);
+            all += !node->continued;
+            estimated += !node->continued && !type;
+            with_omitted_gpus += !node->continued && type_omits_gpus(type, node);
+        }
     if (estimated)
         put_caveat(
             r, caveats,
             "The power model of %zu of %zu nodes is an estimate from their cores and memory.",
-            estimated, r->node_count);
-    double unmetered = database_number(
-        r->ledger, record_query(r, "SELECT count(*)" STAYS_IN_PERIOD " AND NOT " STAY_IS_METERED));
+            estimated, all);
+    if (with_omitted_gpus)
+        put_caveat(r, caveats,
+                   "No draw is booked for the GPUs of %zu of %zu nodes, as their types state "
+                   "neither gpu nor components.gpuFullW.",
+                   with_omitted_gpus, all);
+}
+
+static void put_record_caveats(const record *r, cJSON *caveats)
+{
+    for (size_t i = 0; i < r->part_count; i++)
+        put_setup_caveats(r, &r->parts[i], caveats);
+    put_node_caveats(r, caveats);
+    size_t unmetered = record_count(r).unmetered;
     if (unmetered > 0)
         put_caveat(r, caveats,
                    "Pods that are left out, as they ran at no known site or were reported too "
-                   "late: %.0f.",
+                   "late: %zu.",
                    unmetered);
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/units.h"
 #include "ledger/ledger_file.h"
+#include "ledger/record_pods.h"
 #include "report/savings.h"
 
 #define WINDOW_S DAY_S
@@ -45,8 +46,7 @@ static recent_figures figures_in(const record *r, const cJSON *report)
 
 static bool is_small_enough(const record *r, failure *why)
 {
-    double pods = database_number(r->ledger, record_query(r, "SELECT count(*)" STAYS_IN_PERIOD));
-    return pods <= PODS_MAX ||
+    return record_count(r).pods <= PODS_MAX ||
            fail_input(why, "more than %d pods ran in the last day; use sunward report", PODS_MAX);
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     arena *memory;      /* The scenario's. */
     const char *folder; /* Of the scenario's file: empty, or ending in a slash. */
     bool may_be_live;
+    given_series given; /* Zeroed for none. */
     size_t input_capacity, notice_capacity, node_capacity, parameter_capacity;
 
     struct series_source *sources;

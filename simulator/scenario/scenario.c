@@ -99,6 +99,25 @@ static bool read_top_level(scenario *s, const setting *root, sections *parts, fa
     return true;
 }
 
+static bool load_keys(loader *l, const setting *root, failure *why)
+{
+    l->s->written = root;
+    sections parts = {0};
+    if (!check_version(root, why) || !choose_clock(l, root, why) ||
+        !read_top_level(l->s, root, &parts, why))
+        return false;
+    l->listed_site_count = parts.sites->count;
+    if (l->s->live && parts.workload) {
+        loader_notice(l, "the workload is ignored, as the scenario is live");
+        parts.workload = NULL;
+    }
+    return load_policies(l, parts.policies, why) && load_baselines(l, parts.baselines, why) &&
+           load_node_types(l, parts.node_types, why) && load_series(l, parts.series, why) &&
+           load_sites(l, parts.sites, parts.site_defaults, why) &&
+           load_workload(l, parts.workload, why) && load_services(l, parts.services, why) &&
+           load_data_sets(l, parts.data_sets, why) && check_series_use(l, parts.sites, why);
+}
+
 static bool load(loader *l, const text_file *file, const char *const *overrides,
                  size_t override_count, failure *why)
 {
@@ -121,21 +140,36 @@ static bool load(loader *l, const text_file *file, const char *const *overrides,
         if (!document_override(&root, overrides[i], l->memory, why))
             return false;
 
-    l->s->written = root;
-    sections parts = {0};
-    if (!check_version(root, why) || !choose_clock(l, root, why) ||
-        !read_top_level(l->s, root, &parts, why))
-        return false;
-    l->listed_site_count = parts.sites->count;
-    if (l->s->live && parts.workload) {
-        loader_notice(l, "the workload is ignored, as the scenario is live");
-        parts.workload = NULL;
-    }
-    return load_policies(l, parts.policies, why) && load_baselines(l, parts.baselines, why) &&
-           load_node_types(l, parts.node_types, why) && load_series(l, parts.series, why) &&
-           load_sites(l, parts.sites, parts.site_defaults, why) &&
-           load_workload(l, parts.workload, why) && load_services(l, parts.services, why) &&
-           load_data_sets(l, parts.data_sets, why) && check_series_use(l, parts.sites, why);
+    return load_keys(l, root, why);
+}
+
+static loader loader_new(arena *memory)
+{
+    scenario *s = arena_calloc(memory, 1, sizeof *s);
+    *s = (scenario){.memory = memory, .seed = 1};
+    return (loader){.s = s, .memory = memory};
+}
+
+static bool finish(loader *l, bool ok, scenario **out)
+{
+    scenario *s = l->s;
+    if (ok && s->live)
+        never_end(s);
+
+    arena_adopt(l->memory, s->inputs);
+    arena_adopt(l->memory, s->notices);
+    arena_adopt(l->memory, s->nodes);
+    arena_adopt(l->memory, s->parameters);
+    name_index_release(&l->source_indexes);
+    name_index_release(&l->node_type_indexes);
+    name_index_release(&l->node_sites);
+    name_index_release(&l->places);
+    name_index_release(&l->memo_indexes);
+    free(l->memos);
+    *out = ok ? s : NULL;
+    if (!ok)
+        scenario_free(s);
+    return ok;
 }
 
 static bool from_file(const text_file *file, bool may_be_live, const char *const *overrides,
@@ -145,29 +179,18 @@ static bool from_file(const text_file *file, bool may_be_live, const char *const
     if (file->size > (size_t)SCENARIO_MIB_MAX << 20)
         return fail_at(why, file->path, 0, "holds more than a scenario's limit of %d MiB",
                        SCENARIO_MIB_MAX);
-    arena *memory = arena_new();
-    scenario *s = arena_calloc(memory, 1, sizeof *s);
-    *s = (scenario){.memory = memory, .seed = 1};
-    loader l = {.s = s, .memory = memory, .may_be_live = may_be_live};
-    bool ok = load(&l, file, overrides, override_count, why);
-    if (ok && s->live)
-        never_end(s);
+    loader l = loader_new(arena_new());
+    l.may_be_live = may_be_live;
+    return finish(&l, load(&l, file, overrides, override_count, why), out);
+}
 
-    arena_adopt(memory, s->inputs);
-    arena_adopt(memory, s->notices);
-    arena_adopt(memory, s->nodes);
-    arena_adopt(memory, s->parameters);
-    name_index_release(&l.source_indexes);
-    name_index_release(&l.node_type_indexes);
-    name_index_release(&l.node_sites);
-    name_index_release(&l.places);
-    name_index_release(&l.memo_indexes);
-    free(l.memos);
-    if (ok)
-        *out = s;
-    else
-        scenario_free(s);
-    return ok;
+bool scenario_from_settings(const setting *root, given_series given, arena *memory, scenario **out,
+                            failure *why)
+{
+    loader l = loader_new(memory);
+    l.folder = "";
+    l.given = given;
+    return finish(&l, load_keys(&l, root, why), out);
 }
 
 static bool from_path(const char *path, bool may_be_live, const char *const *overrides,

@@ -135,6 +135,15 @@ bool scenario_load_live(const char *path, const char *const *overrides, size_t o
 /* Likewise, from a file that has been read already. */
 bool scenario_from_file(const text_file *file, const char *const *overrides, size_t override_count,
                         scenario **out, failure *why);
+/* Series that are in memory already. `find` is false for a name that it lacks at that site. */
+typedef struct {
+    bool (*find)(const void *context, const char *name, size_t site, series *out);
+    const void *context;
+} given_series;
+
+/* Likewise, from keys that need no file. Takes over the arena, in which they and the series lie. */
+bool scenario_from_settings(const struct setting *root, given_series given, struct arena *memory,
+                            scenario **out, failure *why);
 void scenario_free(scenario *s); /* Accepts NULL. */
 
 /* Prints each notice on a line of standard error. */

@@ -241,6 +241,10 @@ bool bind_series(loader *l, const setting *reference, const site_identity *site,
                fail_setting(why, reference, "%s is %s, but %s", use.key, reference->text,
                             use_fault(use, out->constant));
 
+    if (l->given.find && site->name &&
+        l->given.find(l->given.context, reference->text, l->s->site_count - 1, out))
+        return true;
+
     size_t index;
     if (!loader_look_up(&l->source_indexes, reference, "series", &index, why))
         return fail_input(why, "%s (%s takes a number or the name of a series)", why->message,

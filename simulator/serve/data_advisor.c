@@ -6,7 +6,7 @@
 #include "books/transfers.h"
 
 struct data_advisor {
-    twin *twin;
+    live_books *books;
     sw_policy *policy;
     sw_cluster *cluster; /* On simulated time. It has nodes and pods only during a review. */
     sw_data_set *sets;
@@ -14,14 +14,14 @@ struct data_advisor {
     double next_review_s;
 };
 
-data_advisor *data_advisor_new(twin *t)
+data_advisor *data_advisor_new(live_books *books)
 {
-    const scenario *s = t->scenario;
+    const scenario *s = books->scenario;
     if (s->data_set_count == 0)
         return NULL;
     data_advisor *a = must_calloc(1, sizeof *a);
     transfers *at_start = transfers_new(s);
-    *a = (data_advisor){.twin = t,
+    *a = (data_advisor){.books = books,
                         .sets = transfers_data_sets(at_start),
                         .advice = must_calloc(s->data_set_count, sizeof *a->advice),
                         .next_review_s = -INFINITY};
@@ -54,51 +54,25 @@ void data_advisor_take_site(data_advisor *a, const sw_site *site)
         sw_cluster_set_site(a->cluster, site);
 }
 
-static void add_running_pods(data_advisor *a, double now_s)
+static void add_pod(void *cluster, const sw_pod *pod, const char *node, double start_s)
 {
-    database *ledger = &a->twin->ledger.db;
-    sqlite3_stmt *row = database_query(
-        ledger,
-        "SELECT uid, node, start_s, cpu, utilization, memory_gib, gpu, disk_mb_per_s,"
-        " network_mb_per_s, measured_cpu, talks_to, placement = 'fixed', iif(stated_s > 0,"
-        " stated_s, (SELECT avg(duration_s) FROM runs WHERE talks_to != '' AND"
-        " runs.group_name = stays.group_name)), group_name"
-        " FROM open_usage CROSS JOIN stays ON id = stay"
-        " WHERE start_s <= ?1 AND coalesce(end_s > ?1, 1)",
-        NUMBER(now_s));
-    while (database_next(ledger, row)) {
-        sw_pod pod = {.size = sizeof pod,
-                      .uid = column_text(row, 0),
-                      .cpu = column_number(row, 3, 0),
-                      .utilization = column_number(row, 4, 1),
-                      .memory_gib = column_number(row, 5, 0),
-                      .gpu = column_number(row, 6, 0),
-                      .disk_mb_per_s = column_number(row, 7, 0),
-                      .network_mb_per_s = column_number(row, 8, 0),
-                      .measured = !isnan(column_number(row, 9, NAN)),
-                      .measured_cpu = column_number(row, 9, 0),
-                      .talks_to = column_text(row, 10),
-                      .pinned = column_number(row, 11, 0) != 0,
-                      .duration_s = column_number(row, 12, 0),
-                      .group = column_text(row, 13)};
-        sw_cluster_set_pod(a->cluster, &pod, column_text(row, 1), column_number(row, 2, 0));
-    }
+    sw_cluster_set_pod(cluster, pod, node, start_s);
 }
 
 static void review(data_advisor *a, double now_s)
 {
-    twin *t = a->twin;
-    metered_nodes nodes = fleet_metered(t->nodes);
+    live_books *books = a->books;
+    metered_nodes nodes = fleet_metered(books->nodes);
     for (size_t i = 0; i < nodes.count; i++) {
         sw_node node = nodes.items[i].described;
-        node.state = fleet_state(t->nodes, node.name);
+        node.state = fleet_state(books->nodes, node.name);
         sw_cluster_set_node(a->cluster, &node, &(sw_node_id){0});
     }
-    add_running_pods(a, now_s);
-    for (size_t i = 0; i < t->scenario->data_set_count; i++)
+    open_stays_visit_running(&books->stays, now_s, add_pod, a->cluster);
+    for (size_t i = 0; i < books->scenario->data_set_count; i++)
         sw_cluster_review_data_set(a->cluster, a->policy, a->sets[i].name, now_s, &a->advice[i]);
 
-    for (const open_stay *stay = t->stays.stays; stay; stay = stay->hh.next)
+    for (const open_stay *stay = books->stays.latest; stay; stay = stay->hh.next)
         sw_cluster_forget_pod(a->cluster, stay->uid);
     for (size_t i = 0; i < nodes.count; i++)
         sw_cluster_remove_node(a->cluster, nodes.items[i].described.name);
@@ -113,7 +87,7 @@ void data_advisor_publish(data_advisor *a, sw_redis *redis, double now_s)
         a->next_review_s = now_s + SW_DATA_REVIEW_INTERVAL_S;
         review(a, now_s);
     }
-    for (size_t i = 0; i < a->twin->scenario->data_set_count; i++)
+    for (size_t i = 0; i < a->books->scenario->data_set_count; i++)
         sw_redis_put_data_set(redis, &a->sets[i], &a->advice[i]);
 }
 
@@ -121,7 +95,7 @@ void data_advisor_expose(const data_advisor *a, exposition *e)
 {
     expose_metric(e, "sunward_data_set_move_advised",
                   "1 if moving the data set to its best site would pay.");
-    for (size_t i = 0; a && i < a->twin->scenario->data_set_count; i++)
+    for (size_t i = 0; a && i < a->books->scenario->data_set_count; i++)
         expose(e, a->advice[i].move, "data_set", a->sets[i].name, "site", a->sets[i].site,
                "best_site", a->advice[i].site);
 }

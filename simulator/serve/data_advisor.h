@@ -3,14 +3,14 @@
 #ifndef SIMULATOR_SERVE_DATA_ADVISOR_H
 #define SIMULATOR_SERVE_DATA_ADVISOR_H
 
-#include "ledger/twin.h"
-#include "serve/exposition.h"
+#include "ledger/live_books.h"
+#include "text/exposition.h"
 #include "text/json.h"
 
 typedef struct data_advisor data_advisor;
 
-/* Borrows the twin. NULL if the scenario has no data sets, which all of these accept. */
-data_advisor *data_advisor_new(twin *t);
+/* Borrows the books. NULL if the scenario has no data sets, which all of these accept. */
+data_advisor *data_advisor_new(live_books *books);
 void data_advisor_free(data_advisor *a);
 
 /* Give it each site as that is published, and then publish the data sets. */

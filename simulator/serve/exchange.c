@@ -10,14 +10,14 @@
 #define LIVE_INTERVAL_MIN_S 1
 #define LIVE_INTERVAL_MAX_S 30
 
-exchange exchange_new(twin *t, const poller *feeds, sw_redis *redis)
+exchange exchange_new(live_books *books, const poller *feeds, sw_redis *redis)
 {
-    return (exchange){.twin = t,
+    return (exchange){.books = books,
                       .redis = redis,
                       .feeds = feeds,
                       .started_wall_s = sw_wall_s(),
-                      .feed = site_feed_new(t->scenario, true),
-                      .advisor = data_advisor_new(t),
+                      .feed = site_feed_new(books->scenario, true),
+                      .advisor = data_advisor_new(books),
                       .heartbeat.publisher = (uint64_t)(sw_wall_s() * 1e6)};
 }
 
@@ -29,24 +29,24 @@ void exchange_release(exchange *x)
 
 /* Reading stays fills in the heartbeat first. */
 typedef struct {
-    stay_book *stays;
+    open_stays *stays;
     const sw_scheduler_heartbeat *scheduler;
 } stay_reader;
 
 static sw_status take_stay(void *context, const sw_stay_record *stay)
 {
     const stay_reader *reader = context;
-    stay_book *book = reader->stays;
+    open_stays *book = reader->stays;
     book->now_s = sw_clock_simulated_s(&book->clock, reader->scheduler->wall_s);
     book->shadow = reader->scheduler->shadow;
-    stay_book_take(book, stay);
+    open_stays_take(book, stay);
     return SW_OK;
 }
 
 static sw_status read_stays(exchange *x, sw_scheduler_heartbeat *scheduler)
 {
     return sw_redis_read_stays(x->redis, &x->cursor, take_stay,
-                               &(stay_reader){&x->twin->stays, scheduler}, scheduler);
+                               &(stay_reader){&x->books->stays, scheduler}, scheduler);
 }
 
 static sw_status take_node(void *context, const sw_node *node, const sw_node_history *history)
@@ -57,16 +57,16 @@ static sw_status take_node(void *context, const sw_node *node, const sw_node_his
 
 static double simulated_s(const exchange *x, double wall_s)
 {
-    return sw_clock_simulated_s(&x->twin->clock, wall_s);
+    return sw_clock_simulated_s(&x->books->clock, wall_s);
 }
 
 /* SW_ESTALE if the list was written anew meanwhile. */
 static sw_status pull_nodes(exchange *x, const sw_scheduler_heartbeat *scheduler)
 {
-    const twin *t = x->twin;
-    fleet *nodes = t->nodes;
+    const live_books *books = x->books;
+    fleet *nodes = books->nodes;
     sw_heartbeats after;
-    fleet_begin_list(nodes, twin_step_start_s(t, t->booked.step), simulated_s(x, sw_wall_s()));
+    fleet_begin_list(nodes, live_books_booked_until_s(books), simulated_s(x, sw_wall_s()));
     sw_status status = sw_redis_read_node_histories(x->redis, take_node, nodes);
     if (status == SW_OK)
         status = sw_redis_read_heartbeats(x->redis, &after);
@@ -80,46 +80,46 @@ static sw_status pull_nodes(exchange *x, const sw_scheduler_heartbeat *scheduler
 /* Reads every stay, so that those which the scheduler no longer has can be closed. */
 static sw_status pull_all_stays(exchange *x, sw_scheduler_heartbeat *scheduler)
 {
-    stay_book *stays = &x->twin->stays;
+    open_stays *stays = &x->books->stays;
     uint64_t epoch = scheduler->epoch;
     x->cursor = (sw_stay_cursor){0};
-    stay_book_begin_list(stays);
+    open_stays_begin_list(stays);
     sw_status status = read_stays(x, scheduler);
     if (status == SW_OK && scheduler->epoch != epoch)
         status = SW_ESTALE;
     if (status == SW_OK)
-        stay_book_end_list(stays, simulated_s(x, scheduler->wall_s));
+        open_stays_end_list(stays, simulated_s(x, scheduler->wall_s));
     return status;
 }
 
 static sw_status pull_stays(exchange *x, sw_scheduler_heartbeat *scheduler)
 {
-    twin *t = x->twin;
+    live_books *books = x->books;
     sw_status status = read_stays(x, scheduler);
     if (status != SW_OK)
         return status;
     if (!scheduler->epoch)
         return SW_ESTALE;
-    bool dropped = scheduler->dropped_until_wall_s > t->watermark_wall_s;
+    bool dropped = scheduler->dropped_until_wall_s > books->watermark_wall_s;
     if (dropped)
-        twin_mark_gap(t, simulated_s(x, t->watermark_wall_s),
-                      simulated_s(x, scheduler->dropped_until_wall_s), "stays_dropped");
+        live_books_mark_gap(books, simulated_s(x, books->watermark_wall_s),
+                            simulated_s(x, scheduler->dropped_until_wall_s), "stays_dropped");
     return dropped || scheduler->epoch != x->scheduler.epoch ? pull_all_stays(x, scheduler) : SW_OK;
 }
 
 sw_status exchange_pull(exchange *x)
 {
-    twin *t = x->twin;
+    live_books *books = x->books;
     sw_scheduler_heartbeat scheduler;
     sw_status status = pull_stays(x, &scheduler);
-    twin_mark_doubts(t);
+    live_books_mark_doubts(books);
 
     if (status == SW_OK && (scheduler.epoch != x->scheduler.epoch ||
                             scheduler.nodes_revision != x->scheduler.nodes_revision))
         status = pull_nodes(x, &scheduler);
     if (status == SW_OK) {
         x->scheduler = scheduler;
-        t->watermark_wall_s = scheduler.watermark_wall_s;
+        books->watermark_wall_s = scheduler.watermark_wall_s;
     }
     /* No scheduler to learn from just now, which is no fault of Redis. */
     return status == SW_ESTALE ? SW_OK : status;
@@ -127,17 +127,17 @@ sw_status exchange_pull(exchange *x)
 
 static void put_live_site(exchange *x, size_t index)
 {
-    const twin *t = x->twin;
+    const live_books *books = x->books;
     sw_serve_heartbeat publisher = x->heartbeat;
     double now_s = x->heartbeat.wall_s;
     site_freshness freshness =
-        site_freshness_at(&t->scenario->sites[index], now_s, &publisher.wall_s);
+        site_freshness_at(&books->scenario->sites[index], now_s, &publisher.wall_s);
     if (freshness == SITE_NO_DATA)
         return;
     /* As if an earlier run had left it, so that this run's heartbeat does not vouch for it. */
     if (freshness == SITE_STALE)
         publisher.publisher--;
-    sw_site site = site_feed_state_at(x->feed, index, now_s, &t->projected.sites[index]);
+    sw_site site = site_feed_state_at(x->feed, index, now_s, &books->keeper.projected.sites[index]);
     sw_redis_put_site(x->redis, &site, &publisher);
     site.fresh_until_wall_s = freshness == SITE_STALE ? -INFINITY : INFINITY;
     data_advisor_take_site(x->advisor, &site);
@@ -145,44 +145,46 @@ static void put_live_site(exchange *x, size_t index)
 
 static void put_sites(exchange *x)
 {
-    const twin *t = x->twin;
-    for (size_t i = 0; i < t->scenario->site_count; i++) {
-        if (t->scenario->live) {
+    const live_books *books = x->books;
+    for (size_t i = 0; i < books->scenario->site_count; i++) {
+        if (books->scenario->live) {
             put_live_site(x, i);
             continue;
         }
-        sw_site site = site_feed_state(x->feed, i, t->projected.step, &t->projected.sites[i]);
+        sw_site site = site_feed_state(x->feed, i, books->keeper.projected.step,
+                                       &books->keeper.projected.sites[i]);
         sw_redis_put_site(x->redis, &site, &x->heartbeat);
         data_advisor_take_site(x->advisor, &site);
     }
     data_advisor_publish(x->advisor, x->redis, simulated_s(x, x->heartbeat.wall_s));
-    live_feeds_publish(t->scenario, x->feeds, x->redis, x->heartbeat.wall_s);
+    live_feeds_publish(books->scenario, x->feeds, x->redis, x->heartbeat.wall_s);
     x->feeds_changed = false;
     x->heartbeat.revision++;
-    x->published_step = t->projected.step;
-    x->published_provisional = t->projected.step > t->booked.step;
+    x->published_step = books->keeper.projected.step;
+    x->published_provisional = books->keeper.projected.step > books->keeper.booked.step;
     x->published_wall_s = x->heartbeat.wall_s;
 }
 
 static bool sites_changed(const exchange *x)
 {
-    const twin *t = x->twin;
+    const live_books *books = x->books;
     double age_s = x->heartbeat.wall_s - x->published_wall_s;
-    if (t->scenario->live &&
+    if (books->scenario->live &&
         age_s >= (x->feeds_changed ? LIVE_INTERVAL_MIN_S : LIVE_INTERVAL_MAX_S))
         return true;
-    bool correctable =
-        x->published_provisional && t->projected.step == t->booked.step && age_s >= CORRECT_AFTER_S;
-    return t->projected.step > x->published_step || correctable;
+    bool correctable = x->published_provisional &&
+                       books->keeper.projected.step == books->keeper.booked.step &&
+                       age_s >= CORRECT_AFTER_S;
+    return books->keeper.projected.step > x->published_step || correctable;
 }
 
 static void put_nodes(exchange *x, bool intact)
 {
-    const scenario *s = x->twin->scenario;
+    const scenario *s = x->books->scenario;
     for (size_t i = 0; !intact && i < s->node_type_count; i++)
         sw_redis_put_node_type(x->redis, s->node_types[i].name, &s->node_types[i].model);
 
-    metered_nodes nodes = fleet_metered(x->twin->nodes);
+    metered_nodes nodes = fleet_metered(x->books->nodes);
     if (intact && nodes.revision == x->published_nodes_revision)
         return;
     sw_redis_clear_metered_nodes(x->redis);
@@ -193,20 +195,21 @@ static void put_nodes(exchange *x, bool intact)
 
 sw_status exchange_push(exchange *x)
 {
-    const twin *t = x->twin;
+    const live_books *books = x->books;
     bool intact;
     sw_status status = sw_redis_begin(x->redis, &intact);
     if (status != SW_OK)
         return status;
 
     x->heartbeat.wall_s = sw_wall_s();
-    x->heartbeat.booked_until_s = twin_step_start_s(t, t->booked.step);
-    x->heartbeat.saved_until_wall_s = t->saved_until_wall_s;
-    x->heartbeat.running_pods = stay_book_running(&t->stays, simulated_s(x, x->heartbeat.wall_s));
-    sw_redis_put_clock(x->redis, &t->clock);
+    x->heartbeat.booked_until_s = live_books_booked_until_s(books);
+    x->heartbeat.saved_until_wall_s = books->saved_until_wall_s;
+    x->heartbeat.running_pods =
+        open_stays_running(&books->stays, simulated_s(x, x->heartbeat.wall_s));
+    sw_redis_put_clock(x->redis, &books->clock);
     put_nodes(x, intact);
-    run_history_publish(&x->twin->ledger.db, x->redis, intact, &x->heartbeat.runs_sequence);
-    if (t->projected.step < t->scenario->step_count && (!intact || sites_changed(x)))
+    run_history_publish(&x->books->ledger.db, x->redis, intact, &x->heartbeat.runs_sequence);
+    if (books->keeper.projected.step < books->scenario->step_count && (!intact || sites_changed(x)))
         put_sites(x);
     return sw_redis_commit(x->redis, &x->heartbeat);
 }

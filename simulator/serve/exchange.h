@@ -1,14 +1,14 @@
-/* What passes between a twin and Redis. A failure leaves both ready for the next try. */
+/* What passes between the books and Redis. A failure leaves both ready for the next try. */
 #ifndef SIMULATOR_SERVE_EXCHANGE_H
 #define SIMULATOR_SERVE_EXCHANGE_H
 
 #include "books/site_feed.h"
 #include "feeds/poller.h"
-#include "ledger/twin.h"
+#include "ledger/live_books.h"
 #include "serve/data_advisor.h"
 
 typedef struct {
-    twin *twin;
+    live_books *books;
     sw_redis *redis;
     site_feed *feed;
     data_advisor *advisor;
@@ -27,10 +27,10 @@ typedef struct {
 } exchange;
 
 /* Borrows its arguments. */
-exchange exchange_new(twin *t, const poller *feeds, sw_redis *redis);
+exchange exchange_new(live_books *books, const poller *feeds, sw_redis *redis);
 void exchange_release(exchange *x);
 
-/* Gives the twin the scheduler's stays and nodes, and then moves its watermark. */
+/* Gives the books the scheduler's stays and nodes, and then moves their watermark. */
 sw_status exchange_pull(exchange *x);
 /* Publishes the heartbeat, the clock, and whatever else has changed or been lost. */
 sw_status exchange_push(exchange *x);

@@ -12,8 +12,4 @@ const ledger_grouping *ledger_grouping_named(const char *name);
 /* With a NULL grouping, prints only the totals and the gaps. */
 bool ledger_print(database *db, const ledger_grouping *by, bool as_json, FILE *to, failure *why);
 
-/* An array of the pods of that name, latest first, in any namespace if that is NULL. The caller
- * owns it, and checks database_ok. */
-cJSON *ledger_find_pods(database *db, const char *namespace_name, const char *name);
-
 #endif

@@ -19,7 +19,7 @@
 #define FIRST_FETCH_PATIENCE_S 120
 
 typedef struct {
-    twin *twin;
+    live_books *books;
     poller *feeds;
     listener *listener;
     recent_savings *savings;
@@ -31,14 +31,14 @@ typedef struct {
     sw_refusals told_refusals;
 } loop;
 
-static double step_start_wall_s(const twin *t, size_t step)
+static double step_start_wall_s(const live_books *books, size_t step)
 {
-    return sw_clock_wall_s(&t->clock, twin_step_start_s(t, step));
+    return sw_clock_wall_s(&books->clock, live_books_step_start_s(books, step));
 }
 
-static bool is_finished(const twin *t)
+static bool is_finished(const live_books *books)
 {
-    return t->booked.step == t->scenario->step_count;
+    return books->keeper.booked.step == books->scenario->step_count;
 }
 
 static void tell_redis_state(loop *l, sw_status status)
@@ -70,34 +70,36 @@ static void tell_gap(loop *l, bool in_gap)
     l->in_gap = in_gap;
 }
 
-/* Sets *behind if time ran out before the steps did. */
+/* Commits them as one. Sets *behind if time ran out before the steps did. */
 static bool book_due_steps(loop *l, double now_wall_s, bool *behind, failure *why)
 {
-    twin *t = l->twin;
+    live_books *books = l->books;
     bool silent = now_wall_s - l->heard_wall_s > l->gap_after_s;
-    double known_wall_s = silent ? now_wall_s : fmin(t->watermark_wall_s, now_wall_s);
+    double known_wall_s = silent ? now_wall_s : fmin(books->watermark_wall_s, now_wall_s);
     tell_gap(l, silent);
     if (!poller_has_tried_all(l->feeds) &&
         now_wall_s < l->exchange.started_wall_s + FIRST_FETCH_PATIENCE_S)
         return true;
-    while (!is_finished(t) && step_start_wall_s(t, t->booked.step + 1) <= known_wall_s) {
+    while (!is_finished(books) &&
+           step_start_wall_s(books, books->keeper.booked.step + 1) <= known_wall_s) {
         if ((*behind = sw_wall_s() > now_wall_s + WORK_SLICE_S))
             break;
         if (silent)
-            twin_mark_gap(t, sw_clock_simulated_s(&t->clock, t->watermark_wall_s),
-                          twin_step_start_s(t, t->booked.step + 1), "no_scheduler");
-        if (!twin_book_step(t, why))
+            live_books_mark_gap(books, sw_clock_simulated_s(&books->clock, books->watermark_wall_s),
+                                live_books_step_start_s(books, books->keeper.booked.step + 1),
+                                "no_scheduler");
+        if (!live_books_book_step(books, why))
             return false;
     }
-    return true;
+    return books->saved_step == books->keeper.booked.step || live_books_commit(books, why);
 }
 
-static bool project_to_present(twin *t, bool *behind, failure *why)
+static bool project_to_present(live_books *books, bool *behind, failure *why)
 {
     double now_wall_s = sw_wall_s();
-    while (!*behind && t->projected.step + 1 < t->scenario->step_count &&
-           step_start_wall_s(t, t->projected.step + 1) <= now_wall_s) {
-        if (!twin_project_step(t, why))
+    while (!*behind && books->keeper.projected.step + 1 < books->scenario->step_count &&
+           step_start_wall_s(books, books->keeper.projected.step + 1) <= now_wall_s) {
+        if (!live_books_project_step(books, why))
             return false;
         *behind = sw_wall_s() > now_wall_s + WORK_SLICE_S;
     }
@@ -106,9 +108,9 @@ static bool project_to_present(twin *t, bool *behind, failure *why)
 
 static bool tick(loop *l, bool *behind, failure *why)
 {
-    twin *t = l->twin;
+    live_books *books = l->books;
     l->exchange.feeds_changed |= poller_collect(l->feeds);
-    double earlier_watermark_wall_s = t->watermark_wall_s;
+    double earlier_watermark_wall_s = books->watermark_wall_s;
     sw_status pulled = exchange_pull(&l->exchange);
     double now_wall_s = sw_wall_s();
     if (pulled != SW_EIO)
@@ -116,30 +118,30 @@ static bool tick(loop *l, bool *behind, failure *why)
     /* While Redis is down the scheduler keeps its stays, so booking without them can wait. */
     bool excused =
         pulled == SW_EIO && now_wall_s - l->reached_wall_s < OUTAGE_GAPS * l->gap_after_s;
-    if (excused || t->watermark_wall_s != earlier_watermark_wall_s)
+    if (excused || books->watermark_wall_s != earlier_watermark_wall_s)
         l->heard_wall_s = fmax(l->heard_wall_s, now_wall_s);
 
-    if (!database_ok(&t->ledger.db, why) || !book_due_steps(l, now_wall_s, behind, why) ||
-        !project_to_present(t, behind, why))
+    if (!database_ok(&books->ledger.db, why) || !book_due_steps(l, now_wall_s, behind, why) ||
+        !project_to_present(books, behind, why))
         return false;
-    if (t->watermark_wall_s - t->saved_until_wall_s >= COMMIT_EVERY_S && !twin_commit(t, why))
+    if (books->watermark_wall_s - books->saved_until_wall_s >= COMMIT_EVERY_S &&
+        !live_books_commit(books, why))
         return false;
 
     sw_status pushed = exchange_push(&l->exchange);
     tell_redis_state(l, pushed == SW_OK ? pulled : pushed);
     if (listener_wants_metrics(l->listener)) {
-        recent_figures savings =
-            recent_savings_ask(l->savings, twin_step_start_s(t, t->booked.step));
+        recent_figures savings = recent_savings_ask(l->savings, live_books_booked_until_s(books));
         listener_give_metrics(l->listener, metrics_text(&l->exchange, !l->redis_down, &savings));
     }
     return true;
 }
 
 /* Wakes at the next step's start, if that comes before the next tick. */
-static double pause_s(const twin *t)
+static double pause_s(const live_books *books)
 {
-    double until_step_s = step_start_wall_s(t, t->projected.step + 1) - sw_wall_s();
-    bool steps_are_slow = t->scenario->step_s / t->clock.speed >= TICK_S;
+    double until_step_s = step_start_wall_s(books, books->keeper.projected.step + 1) - sw_wall_s();
+    bool steps_are_slow = books->scenario->step_s / books->clock.speed >= TICK_S;
     return steps_are_slow && until_step_s > 0 ? fmin(until_step_s, TICK_S) : TICK_S;
 }
 
@@ -151,22 +153,22 @@ bool serve_loop(const loop_parts *parts, failure *why)
     sigaddset(&stop_signals, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
 
-    twin *t = parts->twin;
-    loop l = {.twin = t,
+    live_books *books = parts->books;
+    loop l = {.books = books,
               .feeds = parts->feeds,
               .listener = parts->listener,
               .savings = parts->savings,
-              .exchange = exchange_new(t, parts->feeds, parts->redis),
+              .exchange = exchange_new(books, parts->feeds, parts->redis),
               .gap_after_s = parts->gap_after_s,
               .reached_wall_s = sw_wall_s(),
-              .heard_wall_s = fmax(sw_wall_s(), t->clock.wall_s)};
+              .heard_wall_s = fmax(sw_wall_s(), books->clock.wall_s)};
     bool ok = true;
-    for (bool stopping = false; ok && !stopping && !is_finished(t);) {
+    for (bool stopping = false; ok && !stopping && !is_finished(books);) {
         bool behind = false;
         ok = tick(&l, &behind, why);
-        struct timespec pause = {.tv_nsec = behind ? 0 : (long)(pause_s(t) * 1e9)};
+        struct timespec pause = {.tv_nsec = behind ? 0 : (long)(pause_s(books) * 1e9)};
         stopping = sigtimedwait(&stop_signals, NULL, &pause) > 0;
     }
     exchange_release(&l.exchange);
-    return ok && twin_commit(t, why);
+    return ok && live_books_commit(books, why);
 }

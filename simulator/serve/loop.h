@@ -1,14 +1,14 @@
-/* Runs a twin in real time. */
+/* Keeps the books in real time. */
 #ifndef SIMULATOR_SERVE_LOOP_H
 #define SIMULATOR_SERVE_LOOP_H
 
 #include "feeds/poller.h"
-#include "ledger/twin.h"
+#include "ledger/live_books.h"
 #include "report/recent_savings.h"
 #include "serve/listener.h"
 
 typedef struct {
-    twin *twin;
+    live_books *books;
     poller *feeds;
     sw_redis *redis;
     listener *listener;      /* May be NULL. */

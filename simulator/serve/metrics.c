@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "serve/exposition.h"
+#include "ledger/ledger_metrics.h"
 #include "serve/live_feeds.h"
+#include "text/exposition.h"
 
 /* Wall time for a release and a bind to reach Redis. */
 #define OVERDUE_GRACE_S 30
@@ -41,12 +42,12 @@ typedef struct {
     double nodes[SW_ASLEEP + 1];
 } site_now;
 
-static void read_site(const twin *t, size_t index, double now_s, site_now *out)
+static void read_site(const live_books *books, size_t index, double now_s, site_now *out)
 {
-    const scenario_site *site = &t->scenario->sites[index];
+    const scenario_site *site = &books->scenario->sites[index];
     double as_of_s = NAN;
     site_freshness freshness = site_freshness_at(site, now_s, &as_of_s);
-    sw_meter_site metered = t->projected.sites[index];
+    sw_meter_site metered = books->keeper.projected.sites[index];
     site_read(site, now_s, &metered);
     double known = freshness == SITE_NO_DATA ? NAN : 1;
     double capacity_wh = site->microgrid.battery.capacity_wh;
@@ -58,21 +59,22 @@ static void read_site(const twin *t, size_t index, double now_s, site_now *out)
     out->gauges[CHARGE] = capacity_wh > 0 ? metered.stored_wh / capacity_wh : NAN;
 }
 
-static void expose_sites_now(exposition *e, twin *t, double now_s)
+static void expose_sites_now(exposition *e, live_books *books, double now_s)
 {
-    const scenario *s = t->scenario;
+    const scenario *s = books->scenario;
     site_now *sites = must_calloc(s->site_count, sizeof *sites);
-    double within_run_s = fmin(fmax(now_s, s->start_s), twin_step_start_s(t, s->step_count - 1));
+    double within_run_s =
+        fmin(fmax(now_s, s->start_s), live_books_step_start_s(books, s->step_count - 1));
     for (size_t i = 0; i < s->site_count; i++)
-        read_site(t, i, within_run_s, &sites[i]);
-    metered_nodes nodes = fleet_metered(t->nodes);
+        read_site(books, i, within_run_s, &sites[i]);
+    metered_nodes nodes = fleet_metered(books->nodes);
     for (const metered_node *node = nodes.items; node < nodes.items + nodes.count; node++) {
-        sites[node->site].nodes[fleet_state(t->nodes, node->described.name)]++;
-        sites[node->site].gauges[ESTIMATED_NODES] += node->estimated;
+        sites[node->site].nodes[fleet_state(books->nodes, node->described.name)]++;
+        sites[node->site].gauges[ESTIMATED_NODES] += !node->type;
     }
-    for (const open_stay *stay = t->stays.stays; stay; stay = stay->hh.next) {
-        uint32_t node = fleet_find(t->nodes, stay->node);
-        if (node != NOT_METERED && stay->start_s <= now_s && now_s < stay->end_s)
+    for (const open_stay *stay = books->stays.latest; stay; stay = stay->hh.next) {
+        uint32_t node = fleet_find(books->nodes, stay->node);
+        if (node != NOT_METERED && stay->kept.start_s <= now_s && now_s < stay->kept.end_s)
             sites[nodes.items[node].site].gauges[PODS]++;
     }
 
@@ -89,62 +91,6 @@ static void expose_sites_now(exposition *e, twin *t, double now_s)
     expose_single(e, "sunward_unmetered_nodes", "Nodes at no site of the scenario.",
                   (double)nodes.unmetered_count);
     free(sites);
-}
-
-/* A metric that the ledger gives. With a row label, the query's first column is that label's value.
- * With a column label, each further column's name is that one's. */
-typedef struct {
-    const char *name, *help, *row_label, *column_label, *sql;
-} ledger_metric;
-
-#define MEAN_W(energy, name) ", (" energy ") * 3600 / (end_s - start_s) AS " name
-#define LAST_STEP " FROM site_steps WHERE start_s = (SELECT max(start_s) FROM site_steps)"
-#define SITE_TOTALS " FROM sites JOIN site_usage ON site = name AND part = 'meter'"
-
-/* clang-format off */
-static const ledger_metric ledger_metrics[] = {
-    {"sunward_site_power_watts", "Mean power in the last booked step.", "site", "flow",
-     "SELECT site" MEAN_W("load_wh", "load") MEAN_W("generation_wh", "generation")
-     MEAN_W("import_wh", "import") MEAN_W("export_wh", "export") MEAN_W("charge_wh", "charge")
-     MEAN_W("discharge_wh", "discharge") MEAN_W("curtailed_wh", "curtailed")
-     MEAN_W("unmet_wh", "unmet") LAST_STEP},
-    {"sunward_site_load_watts", "The parts of the load in the last booked step.", "site", "part",
-     "SELECT site" MEAN_W("idle_wh", "idle") MEAN_W("pods_wh", "pods") ", other_load_w AS other"
-     LAST_STEP},
-    {"sunward_site_energy_watt_hours_total", "Energy since the ledger began.", "site", "flow",
-     "SELECT name, energy_wh AS load, generation_wh AS generation, import_wh AS import,"
-     " export_wh AS export, unmet_wh AS unmet" SITE_TOTALS},
-    {"sunward_site_carbon_grams_total", "Emissions since the ledger began.", "site", NULL,
-     "SELECT name, carbon_g" SITE_TOTALS},
-    {"sunward_site_money", "Paid for imports less earned by exports, since the ledger began.",
-     "site", NULL, "SELECT name, money - export_money" SITE_TOTALS},
-    {"sunward_transfer_energy_watt_hours_total", "The site's end of transfers between sites.",
-     "site", NULL, "SELECT site, energy_wh FROM transfers"},
-    {"sunward_transfer_carbon_grams_total", "The same in emissions.", "site", NULL,
-     "SELECT site, carbon_g FROM transfers"},
-    {"sunward_hold_saved_carbon_grams", "What holding pods has saved against starting at once.",
-     NULL, NULL, "SELECT carbon_g FROM hold_savings"},
-    {"sunward_hold_saved_import_watt_hours", "The same in imports.", NULL, NULL,
-     "SELECT import_wh FROM hold_savings"},
-    {"sunward_hold_saved_money", "The same in money.", NULL, NULL,
-     "SELECT money FROM hold_savings"},
-    {"sunward_gap_seconds_total", "Time that was booked without sure knowledge.", "reason", NULL,
-     "SELECT column1, total(to_s - from_s) FROM (VALUES ('no_scheduler'), ('ends_estimated'),"
-     " ('starts_late'), ('stays_dropped'), ('stale_data'), ('no_data'))"
-     " LEFT JOIN gaps ON reason = column1 GROUP BY column1"},
-    {"sunward_ledger_bytes", "The ledger's size.", NULL, NULL,
-     "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"},
-};
-/* clang-format on */
-
-static void expose_from_ledger(exposition *e, database *ledger, const ledger_metric *metric)
-{
-    expose_metric(e, metric->name, metric->help);
-    for (sqlite3_stmt *row = database_select(ledger, metric->sql); database_next(ledger, row);)
-        for (int i = metric->row_label != NULL; i < sqlite3_column_count(row); i++)
-            expose(e, column_number(row, i, NAN), metric->row_label,
-                   metric->row_label ? column_text(row, 0) : NULL, metric->column_label,
-                   sqlite3_column_name(row, i));
 }
 
 typedef struct {
@@ -165,7 +111,7 @@ static sw_status count_hold(void *context, const sw_hold_record *record)
 static void expose_holds(exposition *e, exchange *x, double now_wall_s)
 {
     hold_counts counts = {.overdue_before_s =
-                              sw_clock_simulated_s(&x->twin->clock, now_wall_s - OVERDUE_GRACE_S)};
+                              sw_clock_simulated_s(&x->books->clock, now_wall_s - OVERDUE_GRACE_S)};
     if (sw_redis_read_holds(x->redis, count_hold, &counts) != SW_OK)
         return;
     expose_single(e, "sunward_held_pods", "Pods that wait for a better start.", counts.held);
@@ -183,7 +129,7 @@ static void expose_feeds(exposition *e, const exchange *x, double now_wall_s)
         {"sunward_feed_fresh", "1 if the feed has a current value."},
         {"sunward_feed_failing", "1 if the feed has a problem, which sunward status names."},
     };
-    const scenario *s = x->twin->scenario;
+    const scenario *s = x->books->scenario;
     for (size_t gauge = 0; gauge < COUNT_OF(gauges); gauge++) {
         expose_metric(e, gauges[gauge].name, gauges[gauge].help);
         for (size_t i = 0; i < s->feed_count; i++) {
@@ -220,16 +166,17 @@ static double resident_bytes(void)
 
 static void expose_health(exposition *e, const exchange *x, bool redis_up, double now_wall_s)
 {
-    const twin *t = x->twin;
+    const live_books *books = x->books;
     expose_metric(e, "sunward_serve_info", "Always 1.");
-    expose(e, 1, "version", SW_VERSION, "scenario", t->scenario->name, "basis",
-           carbon_basis_name(t->scenario->basis));
+    expose(e, 1, "version", SW_VERSION, "scenario", books->scenario->name, "basis",
+           carbon_basis_name(books->scenario->basis));
     expose_single(e, "sunward_redis_up", "1 if the last exchange with Redis worked.", redis_up);
     expose_single(e, "sunward_heartbeat_age_seconds", "Time since a scheduler was last heard.",
                   fmax(now_wall_s - fmax(x->scheduler.wall_s, x->started_wall_s), 0));
     expose_single(e, "sunward_shadow_mode", "1 if the scheduler only watches.",
                   x->scheduler.shadow);
-    double due_wall_s = sw_clock_wall_s(&t->clock, twin_step_start_s(t, t->booked.step + 1));
+    double due_wall_s = sw_clock_wall_s(
+        &books->clock, live_books_step_start_s(books, books->keeper.booked.step + 1));
     expose_single(e, "sunward_booking_lag_seconds", "How long ago the next step to book ended.",
                   fmax(now_wall_s - due_wall_s, 0));
     expose_metric(e, "sunward_refused_values_total", "Malformed or huge values read from Redis.");
@@ -244,9 +191,8 @@ char *metrics_text(exchange *x, bool redis_up, const recent_figures *savings)
     size_t size;
     exposition e = {.to = must_have(open_memstream(&text, &size))};
     double now_wall_s = sw_wall_s();
-    expose_sites_now(&e, x->twin, sw_clock_simulated_s(&x->twin->clock, now_wall_s));
-    for (size_t i = 0; i < COUNT_OF(ledger_metrics); i++)
-        expose_from_ledger(&e, &x->twin->ledger.db, &ledger_metrics[i]);
+    expose_sites_now(&e, x->books, sw_clock_simulated_s(&x->books->clock, now_wall_s));
+    ledger_metrics_expose(&x->books->ledger.db, &e);
     expose_savings(&e, savings);
     data_advisor_expose(x->advisor, &e);
     if (redis_up)

@@ -1,7 +1,7 @@
 /* Plants from a scenario file to the meter, the policy, the ledger and Redis. */
 #include <stdlib.h>
 
-#include "ledger/twin.h"
+#include "ledger/live_books.h"
 #include "support/live_rig.h"
 #include "support/runs.h"
 #include "support/two_sites.h"
@@ -131,15 +131,15 @@ static void test_each_store_survives_a_restart(void **state)
     const sw_clock clock = {.simulated_s = s->start_s, .speed = 1};
     static const double expected_wh[][2] = {{0, 0}, {100, 50}, {200, 100}, {100, 100}};
     for (size_t step = 0; step < COUNT_OF(expected_wh); step++) {
-        twin t;
+        live_books books;
         failure why;
-        assert_true(twin_open(&t, s, scratch_path(*state, "ledger.db"), &clock, &why));
-        const sw_meter_site *site = t.projected.sites;
+        assert_true(live_books_open(&books, s, scratch_path(*state, "ledger.db"), &clock, &why));
+        const sw_meter_site *site = books.keeper.projected.sites;
         assert_near(site->plant_state.stored_wh[0], expected_wh[step][0], 1e-9);
         assert_near(site->plant_state.stored_wh[1], expected_wh[step][1], 1e-9);
         assert_near(site->stored_wh, expected_wh[step][0] + expected_wh[step][1], 1e-9);
-        assert_true(twin_book_step(&t, &why));
-        twin_close(&t);
+        assert_true(live_books_book_step(&books, &why) && live_books_commit(&books, &why));
+        live_books_close(&books);
     }
     scenario_free(s);
 }

@@ -1,6 +1,7 @@
 /* Links and data sets through a real Redis and `sunward serve`. */
 #include <stdlib.h>
 
+#include "ledger/database.h"
 #include "support/live_rig.h"
 #include "support/prometheus.h"
 #include "support/small_cluster.h"

@@ -2,13 +2,13 @@
 
 #include <stdio.h>
 
-#include "ledger/twin.h"
+#include "ledger/live_books.h"
 #include "support/check.h"
 
-/* The twin's wall time is seconds from the scenario's start. */
-static void take_stay(twin *t, const run_stay *stay)
+/* Wall time is seconds from the scenario's start. */
+static void take_stay(live_books *books, const run_stay *stay)
 {
-    const scenario *s = t->scenario;
+    const scenario *s = books->scenario;
     const trace_pod *pod = &s->workload.pods[stay->pod];
     sw_hold_record held = {
         .arrival_wall_s = pod->arrival_s,
@@ -20,27 +20,28 @@ static void take_stay(twin *t, const run_stay *stay)
     char *hold_json = NULL;
     if (stay->held)
         assert_int_equal(sw_hold_to_json(&held, &hold_json), SW_OK);
-    stay_book_take(&t->stays, &(sw_stay_record){.uid = pod->name,
-                                                .namespace_name = pod->namespace_name,
-                                                .name = pod->name,
-                                                .node = s->nodes[stay->node].name,
-                                                .cpu = pod->cpu,
-                                                .memory_gib = pod->memory_gib,
-                                                .utilization = pod->utilization,
-                                                .gpu = pod->gpu,
-                                                .start_wall_s = stay->start_s,
-                                                .end_wall_s = stay->end_s,
-                                                .decision_json = t->stays.shadow ? NULL : "{}",
-                                                .hold_json = hold_json,
-                                                .startup_wh = pod->startup_wh,
-                                                .pinned = pod->pinned_node > 0});
+    open_stays_take(&books->stays,
+                    &(sw_stay_record){.uid = pod->name,
+                                      .namespace_name = pod->namespace_name,
+                                      .name = pod->name,
+                                      .node = s->nodes[stay->node].name,
+                                      .cpu = pod->cpu,
+                                      .memory_gib = pod->memory_gib,
+                                      .utilization = pod->utilization,
+                                      .gpu = pod->gpu,
+                                      .start_wall_s = stay->start_s,
+                                      .end_wall_s = stay->end_s,
+                                      .decision_json = books->stays.shadow ? NULL : "{}",
+                                      .hold_json = hold_json,
+                                      .startup_wh = pod->startup_wh,
+                                      .pinned = pod->pinned_node > 0});
     sw_json_free(hold_json);
 }
 
-static void list_nodes(twin *t, const run_result *run, double now_s)
+static void list_nodes(live_books *books, const run_result *run, double now_s)
 {
-    const scenario *s = t->scenario;
-    fleet_begin_list(t->nodes, twin_step_start_s(t, t->booked.step), s->start_s + now_s);
+    const scenario *s = books->scenario;
+    fleet_begin_list(books->nodes, live_books_booked_until_s(books), s->start_s + now_s);
     for (uint32_t i = 0; i < s->node_count; i++) {
         const scenario_node_type *type = &s->node_types[s->nodes[i].type];
         sw_node_history history = {.count = 1};
@@ -54,32 +55,33 @@ static void list_nodes(twin *t, const run_result *run, double now_s)
             history.changes[history.count++] = (sw_state_change){change->time_s, change->state};
         }
         fleet_list_node(
-            t->nodes,
+            books->nodes,
             &(sw_node){
                 .name = s->nodes[i].name, .site = "", .type = "", .may_sleep = type->model.sleeps},
             &history);
     }
-    fleet_end_list(t->nodes);
+    fleet_end_list(books->nodes);
 }
 
 run_totals record_run(const scenario *s, const char *policy, bool shadow, const char *ledger_path)
 {
     run_result run = {0};
-    twin t = {0};
+    live_books books = {0};
     failure why;
     const sw_clock from_start = {.simulated_s = s->start_s, .speed = 1};
     bool ok = run_policy(s, policy, &(run_options){0}, &run, &why) &&
-              twin_open(&t, s, ledger_path, &from_start, &why);
-    t.stays.shadow = shadow;
-    for (size_t taken = 0; ok && t.booked.step < s->step_count; ok = twin_book_step(&t, &why)) {
-        double now_s = twin_step_start_s(&t, t.booked.step + 1) - s->start_s;
+              live_books_open(&books, s, ledger_path, &from_start, &why);
+    books.stays.shadow = shadow;
+    for (size_t taken = 0; ok && books.keeper.booked.step < s->step_count;
+         ok = live_books_book_step(&books, &why)) {
+        double now_s = live_books_step_start_s(&books, books.keeper.booked.step + 1) - s->start_s;
         for (; taken < run.stay_count && run.stays[taken].start_s < now_s; taken++)
-            take_stay(&t, &run.stays[taken]);
-        list_nodes(&t, &run, now_s);
+            take_stay(&books, &run.stays[taken]);
+        list_nodes(&books, &run, now_s);
     }
-    if (!ok)
+    if (!ok || !live_books_commit(&books, &why))
         fail_msg("%s", why.message);
-    twin_close(&t);
+    live_books_close(&books);
     run_totals totals = run.totals;
     result_release(&run);
     return totals;

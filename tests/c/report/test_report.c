@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "feeds/feed.h"
-#include "ledger/twin.h"
+#include "ledger/live_books.h"
 #include "report/recording.h"
 #include "support/browser.h"
 #include "support/live_rig.h"
@@ -239,42 +239,52 @@ static void test_sleep_counts_as_a_saving(void **state)
     scenario_free(always_on);
 }
 
-static void book_until(twin *t, size_t step)
+static void open_books(live_books *books, scratch *dir, const scenario *s)
 {
     failure why;
-    while (t->booked.step < step)
-        if (!twin_book_step(t, &why))
+    if (!live_books_open(books, s, scratch_path(dir, "ledger.db"),
+                         &(sw_clock){.simulated_s = s->start_s, .speed = 1}, &why))
+        fail_msg("%s", why.message);
+}
+
+static void book_until(live_books *books, size_t step)
+{
+    failure why;
+    while (books->keeper.booked.step < step)
+        if (!live_books_book_step(books, &why))
             fail_msg("%s", why.message);
+    assert_true(live_books_commit(books, &why));
 }
 
 /* In the step before the one given, the cluster has this node alone, or with no cores none. */
-static void list_until(twin *t, size_t step, double cpu)
+static void list_until(live_books *books, size_t step, double cpu)
 {
-    double now_s = twin_step_start_s(t, t->booked.step) + 100;
-    fleet_begin_list(t->nodes, now_s - 100, now_s);
+    double now_s = live_books_booked_until_s(books) + 100;
+    fleet_begin_list(books->nodes, now_s - 100, now_s);
     if (cpu > 0)
-        fleet_list_node(t->nodes,
+        fleet_list_node(books->nodes,
                         &(sw_node){.name = "ip-1.cloud",
                                    .site = "cloud",
                                    .type = "m5/x",
                                    .cpu = cpu,
                                    .memory_gib = 7.5},
-                        &(sw_node_history){1, {{now_s - t->scenario->start_s, SW_AWAKE}}});
-    fleet_end_list(t->nodes);
-    book_until(t, step);
+                        &(sw_node_history){1, {{now_s - books->scenario->start_s, SW_AWAKE}}});
+    fleet_end_list(books->nodes);
+    book_until(books, step);
 }
 
-static void take(twin *t, const char *name, double start_s, double end_s, double measured_cpu)
+static void take(live_books *books, const char *name, double start_s, double end_s,
+                 double measured_cpu)
 {
-    stay_book_take(&t->stays, &(sw_stay_record){.uid = name,
-                                                .namespace_name = name,
-                                                .name = name,
-                                                .group = name,
-                                                .node = "ip-1.cloud",
-                                                .measured = true,
-                                                .measured_cpu = measured_cpu,
-                                                .start_wall_s = start_s,
-                                                .end_wall_s = end_s});
+    open_stays_take(&books->stays, &(sw_stay_record){.uid = name,
+                                                     .namespace_name = name,
+                                                     .name = name,
+                                                     .group = name,
+                                                     .node = "ip-1.cloud",
+                                                     .measured = true,
+                                                     .measured_cpu = measured_cpu,
+                                                     .start_wall_s = start_s,
+                                                     .end_wall_s = end_s});
 }
 
 #define FORMULA "=HYPERLINK(\"x\",\n<b>y</b>)"
@@ -286,19 +296,17 @@ static void record_autoscaled(scratch *dir)
                          "name: </script><b>x</b>\nstart: 2024-06-01\nduration: 3h\n"
                          "sites: [{name: cloud, autoscaled: true, grid: {carbon: 400}}]\n",
                          NULL);
-    twin t;
-    failure why;
-    assert_true(twin_open(&t, s, scratch_path(dir, "ledger.db"),
-                          &(sw_clock){.simulated_s = s->start_s, .speed = 1}, &why));
-    t.stays.shadow = true;
-    take(&t, FORMULA, 150, 1500, 1.5);
-    list_until(&t, 3, 2);
-    list_until(&t, 8, 0);
-    take(&t, "#late", 5000, INFINITY, 0.5);
-    list_until(&t, 12, 4);
-    twin_mark_gap(&t, s->start_s + 60, s->start_s + 180, "no_scheduler");
-    list_until(&t, 18, 3.9);
-    twin_close(&t);
+    live_books books;
+    open_books(&books, dir, s);
+    books.stays.shadow = true;
+    take(&books, FORMULA, 150, 1500, 1.5);
+    list_until(&books, 3, 2);
+    list_until(&books, 8, 0);
+    take(&books, "#late", 5000, INFINITY, 0.5);
+    list_until(&books, 12, 4);
+    live_books_mark_gap(&books, s->start_s + 60, s->start_s + 180, "no_scheduler");
+    list_until(&books, 18, 3.9);
+    live_books_close(&books);
     scenario_free(s);
 }
 
@@ -314,6 +322,145 @@ static void test_nodes_that_come_and_go_and_measured_use_are_exported(void **sta
     const char *text = output_of(run_report(dir, "--format", "text"));
     assert_contains(text, "3 of 3 nodes is an estimate");
     assert_contains(text, "Gaps: 2 min");
+}
+
+static void list_alone(live_books *books, sw_node node, sw_node_history history)
+{
+    double now_s = live_books_booked_until_s(books);
+    fleet_begin_list(books->nodes, now_s, now_s + books->scenario->step_s);
+    fleet_list_node(books->nodes, &node, &history);
+    fleet_end_list(books->nodes);
+}
+
+/* Sunward placed it, and it takes five cores from the start on. */
+static void run_on(live_books *books, const char *node, double gpu, double startup_wh)
+{
+    open_stays_take(&books->stays, &(sw_stay_record){.uid = node,
+                                                     .namespace_name = "team",
+                                                     .name = node,
+                                                     .node = node,
+                                                     .cpu = 5,
+                                                     .gpu = gpu,
+                                                     .utilization = 1,
+                                                     .startup_wh = startup_wh,
+                                                     .decision_json = "{}",
+                                                     .end_wall_s = INFINITY});
+}
+
+static void test_the_replay_agrees_with_the_ledger_on_nodes_unlike_their_types(void **state)
+{
+    static const struct {
+        const char *name;
+        sw_node hours[2];
+        double energy_wh;
+    } rows[] = {
+        {"a GPU that its type omits",
+         {{.type = "small", .cpu = 10, .gpu = 2}, {.type = "small", .cpu = 10, .gpu = 2}},
+         6 + 150 + 150},
+        {"another type",
+         {{.type = "small", .cpu = 10}, {.type = "large", .cpu = 10}},
+         6 + 150 + 500},
+        {"more cores", {{.type = "small", .cpu = 10}, {.type = "small", .cpu = 20}}, 6 + 150 + 125},
+    };
+    scratch *dir = *state;
+    scenario *s = scratch_scenario(
+        dir,
+        "start: 2024-06-01\nduration: 2h\nsites: [{name: a, grid: {carbon: 1000}}]\nnodeTypes:\n"
+        "  small: {cpu: 10, memory: 64Gi, watts: [100, 200]}\n"
+        "  large: {cpu: 10, memory: 64Gi, watts: [100, 900]}\n",
+        NULL);
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        live_books books;
+        remove(scratch_path(dir, "ledger.db"));
+        open_books(&books, dir, s);
+        run_on(&books, "n", rows[i].hours[0].gpu / 2, 6);
+        for (size_t hour = 0; hour < 2; hour++) {
+            sw_node node = rows[i].hours[hour];
+            node.name = "n";
+            node.site = "a";
+            list_alone(&books, node, (sw_node_history){1, {{0, SW_AWAKE}}});
+            book_until(&books, 6 * (hour + 1));
+        }
+        live_books_close(&books);
+
+        report(dir, "--export", scratch_path(dir, "export"));
+        double booked_g = total("carbon_g");
+        double replayed_g = json_number_at(answer, "replayed_carbon_g");
+        double exported_g =
+            json_number_at(simulate(dir, "default", "workload.file=recorded.csv"), "carbon_g");
+        double wanted_g = rows[i].energy_wh;
+        if (!(fabs(booked_g - wanted_g) + fabs(replayed_g - wanted_g) +
+                  fabs(exported_g - wanted_g) <
+              1e-3))
+            fail_msg("%s: booked %g, replayed %g, exported %g", rows[i].name, booked_g, replayed_g,
+                     exported_g);
+        bool warns = strstr(output_of(run_report(dir, "--json")), "No draw is booked for the GPUs");
+        assert_int_equal(warns, i == 0);
+    }
+    scenario_free(s);
+}
+
+static void test_a_sleep_goes_on_when_its_node_changes(void **state)
+{
+    scratch *dir = *state;
+    scenario *s = scratch_scenario(
+        dir, "start: 2024-06-01\nduration: 2h\nsites: [{name: a, grid: {carbon: 1000}}]\n", NULL);
+    live_books books;
+    open_books(&books, dir, s);
+    for (size_t hour = 1; hour <= 2; hour++) {
+        list_alone(&books, (sw_node){.name = "n", .site = "a", .type = "x", .cpu = 4.0 * hour},
+                   (sw_node_history){1, {{0, SW_ASLEEP}}});
+        book_until(&books, 6 * hour);
+    }
+    live_books_close(&books);
+    scenario_free(s);
+    whole_report(dir);
+    assert_near(total("carbon_g"), 2 * SW_SLEEP_ASSUMED.watts, 1e-6);
+    assert_near(json_number_at(answer, "replayed_carbon_g"), total("carbon_g"), 1e-6);
+}
+
+#define THREE_HOURS(top_w, sites)                                        \
+    "start: 2024-06-01\nduration: 3h\nsiteDefaults: {nodes: {box: 1}}\n" \
+    "nodeTypes: {box: {cpu: 10, memory: 64Gi, watts: [100, " top_w "]}}\nsites: " sites "\n"
+
+static void test_a_report_spans_sites_that_come_change_and_go(void **state)
+{
+    static const char *const hours[] = {
+        THREE_HOURS("200",
+                    "[{name: old, grid: {carbon: 1000}}, {name: kept, grid: {carbon: 100}}]"),
+        THREE_HOURS("200", "[{name: kept, pue: 2, grid: {carbon: 100}}]"),
+        THREE_HOURS("400", "[{name: new, grid: {carbon: 10}, battery: {capacityWh: 100}},"
+                           " {name: kept, pue: 2, grid: {carbon: 100}}]"),
+    };
+    scratch *dir = *state;
+    for (size_t hour = 0; hour < COUNT_OF(hours); hour++) {
+        scenario *s = scratch_scenario(dir, hours[hour], NULL);
+        live_books books;
+        open_books(&books, dir, s);
+        run_on(&books, "old-1", 0, 6);
+        run_on(&books, "kept-1", 0, 6);
+        run_on(&books, "new-1", 0, 0);
+        book_until(&books, 6 * (hour + 1));
+        live_books_close(&books);
+        scenario_free(s);
+    }
+    const double kept_g[] = {15.6, 30, 50}, old_g = 156, new_g = 2;
+    report(dir, "--export", scratch_path(dir, "export"));
+    assert_near(json_number_at(row_named(answer, "sites", "old"), "carbon_g"), old_g, 1e-6);
+    assert_near(json_number_at(row_named(answer, "sites", "new"), "carbon_g"), new_g, 1e-6);
+    assert_near(total("carbon_g"), old_g + new_g + kept_g[0] + kept_g[1] + kept_g[2], 1e-6);
+    assert_near(json_number_at(answer, "replayed_carbon_g"), total("carbon_g"), 1e-6);
+    const cJSON *saving = only_saving("realised");
+    assert_near(json_number_at(saving, "pods"), 3, 0);
+    assert_near(json_number_at(row_named(saving, "sites", "kept"), "with_carbon_g"),
+                kept_g[0] + kept_g[1] + kept_g[2], 1e-6);
+    assert_near(json_number_at(saving, "without_core_hours"), 25, 1e-6);
+
+    assert_contains(scratch_read(dir, "export/part-1/scenario.yaml"), "name: old");
+    assert_contains(scratch_read(dir, "export/part-2/scenario.yaml"), "pue: 2");
+    assert_near(json_number_at(simulate(dir, "default", "workload.file=recorded.csv"), "carbon_g"),
+                kept_g[2] + new_g, 1e-3);
+    assert_null(strstr(output_of(run_report(dir, "--from", "2024-06-01T02:00Z")), "was changed"));
 }
 
 /* The feed gives one value for so long from the run's start. */
@@ -347,18 +494,18 @@ static void test_only_what_a_meter_gave_is_called_measured(void **state)
         "- {name: stores, battery: {capacityWh: 50}}\n- {name: plain, meters: null}\n"
         "- {name: dark, otherLoadW: silent}\n");
     scenario *s = NULL;
-    twin t = {0};
+    live_books books = {0};
     failure why;
     if (!scenario_load_live(path, NULL, 0, &s, &why) ||
-        !twin_open(&t, s, scratch_path(dir, "ledger.db"), &(sw_clock){s->start_s, s->start_s, 1},
-                   &why)) {
+        !live_books_open(&books, s, scratch_path(dir, "ledger.db"),
+                         &(sw_clock){s->start_s, s->start_s, 1}, &why)) {
         fail_msg("%s", why.message);
         return;
     }
     give(s, "steady", 120, 3600);
     give(s, "brief", 120, 1800);
-    book_until(&t, 6);
-    twin_close(&t);
+    book_until(&books, 6);
+    live_books_close(&books);
     for (size_t i = 0; i < s->feed_count; i++)
         free(s->feeds[i]->values.known.items);
     scenario_free(s);
@@ -450,6 +597,9 @@ int main(void)
         report_test(test_the_export_gives_the_ledgers_figures),
         report_test(test_sleep_counts_as_a_saving),
         report_test(test_nodes_that_come_and_go_and_measured_use_are_exported),
+        report_test(test_the_replay_agrees_with_the_ledger_on_nodes_unlike_their_types),
+        report_test(test_a_sleep_goes_on_when_its_node_changes),
+        report_test(test_a_report_spans_sites_that_come_change_and_go),
         report_test(test_only_what_a_meter_gave_is_called_measured),
         report_test(test_the_page_shows_the_figures),
         report_test(test_names_stay_text),

@@ -1,8 +1,8 @@
 /* Holds, savings and run times, from the scheduler's store through Redis to the ledger and back. */
 #include <stdlib.h>
 
+#include "ledger/live_books.h"
 #include "ledger/run_history.h"
-#include "ledger/twin.h"
 #include "support/live_rig.h"
 #include "support/two_sites.h"
 
@@ -186,10 +186,10 @@ static void test_history_is_bounded_and_only_changes_are_read(void **state)
 {
     rig *r = *state;
     scenario *s = scratch_scenario(r->dir, TWO_SITES("1d"), ONE_POD);
-    twin t;
+    live_books books;
     failure why;
-    assert_true(twin_open(&t, s, NULL, &(sw_clock){.speed = 1}, &why));
-    database *ledger = &t.ledger.db;
+    assert_true(live_books_open(&books, s, NULL, &(sw_clock){.speed = 1}, &why));
+    database *ledger = &books.ledger.db;
     sw_serve_heartbeat serve = {.publisher = 1};
     for (int i = 0; i < 1000; i++) {
         char group[32];
@@ -211,7 +211,7 @@ static void test_history_is_bounded_and_only_changes_are_read(void **state)
     assert_int_equal(left.longest, SW_RUNS_MAX);
     assert_near(database_number(ledger, database_select(ledger, "SELECT count(*) FROM runs")),
                 SW_RUNS_MAX, 0);
-    twin_close(&t);
+    live_books_close(&books);
     scenario_free(s);
 }
 

@@ -1,4 +1,4 @@
-#include "serve/exposition.h"
+#include "text/exposition.h"
 
 #include <math.h>
 #include <stdbool.h>

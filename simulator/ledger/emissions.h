@@ -1,6 +1,6 @@
 /* What the ledger booked in a record's period. */
-#ifndef SIMULATOR_REPORT_EMISSIONS_H
-#define SIMULATOR_REPORT_EMISSIONS_H
+#ifndef SIMULATOR_LEDGER_EMISSIONS_H
+#define SIMULATOR_LEDGER_EMISSIONS_H
 
 #include "ledger/record.h"
 

@@ -1,6 +1,6 @@
 /* Writes Prometheus' text format. */
-#ifndef SIMULATOR_SERVE_EXPOSITION_H
-#define SIMULATOR_SERVE_EXPOSITION_H
+#ifndef SIMULATOR_TEXT_EXPOSITION_H
+#define SIMULATOR_TEXT_EXPOSITION_H
 
 #include <stdio.h>
 

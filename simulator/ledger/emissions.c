@@ -1,4 +1,4 @@
-#include "report/emissions.h"
+#include "ledger/emissions.h"
 
 #include <math.h>
 #include <stdlib.h>

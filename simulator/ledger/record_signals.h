@@ -1,6 +1,6 @@
-/* A record's signals as series files, with a column for each site. */
-#ifndef SIMULATOR_REPORT_EXPORT_SIGNALS_H
-#define SIMULATOR_REPORT_EXPORT_SIGNALS_H
+/* A record's signals as they were booked, and where its sites name them. */
+#ifndef SIMULATOR_LEDGER_RECORD_SIGNALS_H
+#define SIMULATOR_LEDGER_RECORD_SIGNALS_H
 
 #include <sunward/plant.h>
 
@@ -31,12 +31,17 @@ double written_number(const cJSON *map, const char *key);
 const char *written_signal(const cJSON *site, size_t signal);
 
 typedef struct {
-    const record *record;
-    size_t signal;
-    bool with_history; /* The days before the period that forecasts read. */
-} signal_export;
+    size_t step_count;
+    double *time_s;   /* Each step's start. NULL if no site has the signal. */
+    double **by_site; /* In the part's order. NULL for a site without the signal. */
+} signal_values;
 
-/* Where a site has no step, its nearest earlier value holds, or else its first. */
-void export_signal_write(FILE *to, const void *a_signal_export);
+/* Where a site has no step, its nearest earlier value holds, or else its first. A generator's are
+ * per unit of its peak. The history is the days before the part that forecasts read. */
+signal_values record_signal(const record_part *part, size_t signal, bool with_history,
+                            arena *memory);
+
+/* What each of a site's stores held as the part began. */
+void record_charges(const record_part *part, const char *site, double stored_wh[SW_STORES_MAX]);
 
 #endif

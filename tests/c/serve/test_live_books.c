@@ -1,8 +1,8 @@
-/* The twin and its ledger, with no Redis and no real time. */
+/* The bookkeeper on a ledger, with no Redis and no real time. */
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "ledger/twin.h"
+#include "ledger/live_books.h"
 #include "support/check.h"
 #include "support/scratch.h"
 #include "support/two_sites.h"
@@ -14,23 +14,23 @@ typedef struct {
     scratch *dir;
     scenario *scenario;
     const char *path;
-    twin twin;
+    live_books books;
     bool open;
 } bench;
 
-static void close_twin(bench *b)
+static void close_books(bench *b)
 {
     if (b->open)
-        twin_close(&b->twin);
+        live_books_close(&b->books);
     b->open = false;
 }
 
 /* Like a crash, this loses all that was not committed. */
 static void reopen(bench *b)
 {
-    close_twin(b);
+    close_books(b);
     failure why;
-    if (!(b->open = twin_open(&b->twin, b->scenario, b->path, &from_start, &why)))
+    if (!(b->open = live_books_open(&b->books, b->scenario, b->path, &from_start, &why)))
         fail_msg("%s", why.message);
 }
 
@@ -47,7 +47,7 @@ static int setup(void **state)
 static int teardown(void **state)
 {
     bench *b = *state;
-    close_twin(b);
+    close_books(b);
     scenario_free(b->scenario);
     scratch_free(b->dir);
     free(b);
@@ -57,28 +57,30 @@ static int teardown(void **state)
 static void book(bench *b, int steps)
 {
     failure why;
-    while (steps--)
-        if (!twin_book_step(&b->twin, &why))
-            fail_msg("%s", why.message);
+    bool ok = true;
+    while (ok && steps--)
+        ok = live_books_book_step(&b->books, &why);
+    if (!ok || !live_books_commit(&b->books, &why))
+        fail_msg("%s", why.message);
 }
 
 /* Adds 60 W at site b, which is 10 Wh in each step. */
 static void take(bench *b, double start_s, double end_s, bool estimated)
 {
-    stay_book_take(&b->twin.stays, &(sw_stay_record){.uid = "u",
-                                                     .namespace_name = "n",
-                                                     .name = "p",
-                                                     .node = "b-1",
-                                                     .cpu = 8,
-                                                     .utilization = 0.75,
-                                                     .start_wall_s = start_s,
-                                                     .end_wall_s = end_s,
-                                                     .end_estimated = estimated});
+    open_stays_take(&b->books.stays, &(sw_stay_record){.uid = "u",
+                                                       .namespace_name = "n",
+                                                       .name = "p",
+                                                       .node = "b-1",
+                                                       .cpu = 8,
+                                                       .utilization = 0.75,
+                                                       .start_wall_s = start_s,
+                                                       .end_wall_s = end_s,
+                                                       .end_estimated = estimated});
 }
 
 static double ask(bench *b, const char *sql)
 {
-    database *db = &b->twin.ledger.db;
+    database *db = &b->books.ledger.db;
     double number = database_number(db, database_select(db, sql));
     assert_string_equal(db->message, "");
     return number;
@@ -106,9 +108,82 @@ static void test_a_pod_counts_once(void **state)
     take(b, 0, INFINITY, false);
     book(b, 2);
     take(b, 300, 1200, false);
-    take(b, 1800, INFINITY, false);
+    take(b, 301, INFINITY, false);
     book(b, 2);
     assert_one_pod_used(b, 15);
+}
+
+static void test_a_pod_may_stop_and_start_again(void **state)
+{
+    bench *b = *state;
+    take(b, 0, 600, false);
+    book(b, 2);
+    take(b, 1200, 1500, false);
+    take(b, 1800, INFINITY, false);
+    book(b, 2);
+    reopen(b);
+    /* Each is published once more. */
+    take(b, 0, 600, false);
+    take(b, 1200, 1500, false);
+    take(b, 1799, INFINITY, false);
+    book(b, 1);
+    assert_near(ask(b, "SELECT count(*) FROM pods"), 3, 0);
+    assert_near(ask(b, "SELECT energy_wh FROM pods WHERE stay_number = 3"), 20, 1e-9);
+    assert_near(ask(b, "SELECT total(pods) FROM pod_totals"), 1, 0);
+    assert_near(ask(b, "SELECT total(energy_wh) FROM pod_totals"), 10 + 5 + 20, 1e-9);
+
+    take(b, 1800, 3000, false);
+    b->books.retain_s = 3600;
+    book(b, 13);
+    assert_near(ask(b, "SELECT count(*) FROM stays"), 0, 0);
+    assert_near(ask(b, "SELECT total(pods) FROM pod_totals"), 1, 0);
+}
+
+static void test_a_pod_that_starts_elsewhere_has_left_its_node(void **state)
+{
+    bench *b = *state;
+    sw_stay_record moved = {.uid = "u",
+                            .namespace_name = "n",
+                            .name = "p",
+                            .group = "g",
+                            .node = "a-1",
+                            .cpu = 1,
+                            .start_wall_s = 900,
+                            .end_wall_s = 1500,
+                            .succeeded = true};
+    take(b, 0, INFINITY, false);
+    open_stays_take(&b->books.stays, &moved);
+    take(b, 0, INFINITY, false);
+    book(b, 4);
+    assert_near(ask(b, "SELECT energy_wh FROM pods WHERE site = 'b'"), 15, 1e-9);
+    assert_near(ask(b, "SELECT end_s - start_s FROM pods WHERE site = 'a'"), 600, 0);
+    assert_near(ask(b, "SELECT total(duration_s) FROM runs"), 1500, 0);
+}
+
+static void test_stays_that_are_known_ahead_are_booked_in_their_steps(void **state)
+{
+    bench *b = *state;
+    failure why;
+    for (int step = 5; step >= 0; step--) {
+        char uid[] = {(char)('a' + step), 0};
+        open_stays_take(&b->books.stays, &(sw_stay_record){.uid = uid,
+                                                           .namespace_name = "n",
+                                                           .name = uid,
+                                                           .node = "b-1",
+                                                           .cpu = 6,
+                                                           .utilization = 1,
+                                                           .start_wall_s = 600 * step + 300,
+                                                           .end_wall_s = 600 * step + 900});
+    }
+    for (int step = 0; step < 3; step++)
+        assert_true(live_books_project_step(&b->books, &why));
+    assert_near(b->books.keeper.projected.sites[1].bill.pods.energy_wh, 10, 1e-9);
+    book(b, 2);
+    assert_int_equal(b->books.keeper.share_count, 2);
+    reopen(b);
+    book(b, 5);
+    assert_near(ask(b, "SELECT count(*) FROM pods WHERE abs(energy_wh - 10) < 1e-9"), 6, 0);
+    assert_near(ask(b, "SELECT count(*) FROM open_usage"), 0, 0);
 }
 
 static void test_a_stay_survives_a_commit_between_steps(void **state)
@@ -116,7 +191,7 @@ static void test_a_stay_survives_a_commit_between_steps(void **state)
     bench *b = *state;
     failure why;
     take(b, 60, 120, false);
-    assert_true(twin_commit(&b->twin, &why));
+    assert_true(live_books_commit(&b->books, &why));
     reopen(b);
     book(b, 1);
     assert_one_pod_used(b, 1);
@@ -127,10 +202,10 @@ static void test_a_late_pod_counts_from_the_next_step(void **state)
     bench *b = *state;
     book(b, 2);
     take(b, -1e12, INFINITY, false);
-    twin_mark_doubts(&b->twin);
+    live_books_mark_doubts(&b->books);
     book(b, 1);
     take(b, -1e12, INFINITY, false);
-    twin_mark_doubts(&b->twin);
+    live_books_mark_doubts(&b->books);
     assert_one_pod_used(b, 10);
     assert_near(ask(b, "SELECT total(to_s - from_s) FROM gaps WHERE reason = 'starts_late'"), 1200,
                 0);
@@ -150,7 +225,7 @@ static void test_a_wrong_guess_at_an_end_is_undone(void **state)
     take(b, 0, 600, true);
     book(b, 2);
     take(b, 0, 900, true);
-    assert_null(b->twin.stays.stays);
+    assert_null(b->books.stays.latest);
     take(b, 0, INFINITY, false);
     book(b, 1);
     assert_one_pod_used(b, 20);
@@ -162,12 +237,12 @@ static void test_projecting_books_nothing(void **state)
     failure why;
     take(b, 0, INFINITY, false);
     for (int i = 0; i < 6; i++)
-        assert_true(twin_project_step(&b->twin, &why));
-    assert_near(b->twin.projected.sites[0].stored_wh, 150, 1e-9);
+        assert_true(live_books_project_step(&b->books, &why));
+    assert_near(b->books.keeper.projected.sites[0].stored_wh, 150, 1e-9);
     book(b, 3);
     assert_one_pod_used(b, 30);
     reopen(b);
-    assert_near(b->twin.projected.sites[0].stored_wh, 125, 1e-9);
+    assert_near(b->books.keeper.projected.sites[0].stored_wh, 125, 1e-9);
 }
 
 static const sw_node extra_node = {.name = "extra", .site = "b", .type = "box", .cpu = 10};
@@ -175,8 +250,8 @@ static const sw_node extra_node = {.name = "extra", .site = "b", .type = "box", 
 /* The scheduler's whole list, which is empty if the node is NULL. */
 static void list(bench *b, double now_s, const sw_node *node, sw_node_history history)
 {
-    twin *t = &b->twin;
-    fleet_begin_list(t->nodes, twin_step_start_s(t, t->booked.step), TWO_SITES_START_S + now_s);
+    live_books *t = &b->books;
+    fleet_begin_list(t->nodes, live_books_booked_until_s(t), TWO_SITES_START_S + now_s);
     if (node)
         fleet_list_node(t->nodes, node, &history);
     fleet_end_list(t->nodes);
@@ -241,16 +316,16 @@ static void test_news_of_a_sleep_changes_no_booked_step(void **state)
 
 static void take_measured(bench *b, double now_s, double measured_cpu, double end_s)
 {
-    b->twin.stays.now_s = TWO_SITES_START_S + now_s;
-    stay_book_take(&b->twin.stays, &(sw_stay_record){.uid = "u",
-                                                     .namespace_name = "n",
-                                                     .name = "p",
-                                                     .node = "b-1",
-                                                     .cpu = 1,
-                                                     .measured = true,
-                                                     .measured_cpu = measured_cpu,
-                                                     .end_wall_s = end_s,
-                                                     .startup_wh = 2});
+    b->books.stays.now_s = TWO_SITES_START_S + now_s;
+    open_stays_take(&b->books.stays, &(sw_stay_record){.uid = "u",
+                                                       .namespace_name = "n",
+                                                       .name = "p",
+                                                       .node = "b-1",
+                                                       .cpu = 1,
+                                                       .measured = true,
+                                                       .measured_cpu = measured_cpu,
+                                                       .end_wall_s = end_s,
+                                                       .startup_wh = 2});
 }
 
 static void test_measured_use_counts_from_when_it_changed(void **state)
@@ -260,7 +335,7 @@ static void test_measured_use_counts_from_when_it_changed(void **state)
     take_measured(b, 300, 0, INFINITY);
     take_measured(b, 900, 3, INFINITY);
     book(b, 2);
-    assert_int_equal(b->twin.stays.stays->use_count, 1);
+    assert_int_equal(b->books.stays.latest->kept.change_count, 0);
     reopen(b);
     take_measured(b, 2200, 9, 2100);
     book(b, 4);
@@ -273,7 +348,7 @@ static void test_measured_use_counts_from_when_it_changed(void **state)
 static void test_components_and_the_inlet_are_booked(void **state)
 {
     bench *b = *state;
-    close_twin(b);
+    close_books(b);
     scenario_free(b->scenario);
     b->path = scratch_path(b->dir, "other.db");
     b->scenario = scratch_scenario(
@@ -286,17 +361,17 @@ static void test_components_and_the_inlet_are_booked(void **state)
         "sites: [{name: b, nodes: {box: 1}, inletC: 25, grid: {carbon: 500}}]\n",
         NULL);
     reopen(b);
-    stay_book_take(&b->twin.stays, &(sw_stay_record){.uid = "u",
-                                                     .namespace_name = "n",
-                                                     .name = "p",
-                                                     .node = "b-1",
-                                                     .cpu = 8,
-                                                     .utilization = 0.5,
-                                                     .memory_gib = 16,
-                                                     .gpu = 1,
-                                                     .disk_mb_per_s = 30,
-                                                     .network_mb_per_s = 20,
-                                                     .end_wall_s = INFINITY});
+    open_stays_take(&b->books.stays, &(sw_stay_record){.uid = "u",
+                                                       .namespace_name = "n",
+                                                       .name = "p",
+                                                       .node = "b-1",
+                                                       .cpu = 8,
+                                                       .utilization = 0.5,
+                                                       .memory_gib = 16,
+                                                       .gpu = 1,
+                                                       .disk_mb_per_s = 30,
+                                                       .network_mb_per_s = 20,
+                                                       .end_wall_s = INFINITY});
     book(b, 3);
     reopen(b);
     book(b, 3);
@@ -307,7 +382,7 @@ static void test_components_and_the_inlet_are_booked(void **state)
 static void test_retention_forgets_the_detail_and_keeps_the_totals(void **state)
 {
     bench *b = *state;
-    b->twin.retain_s = 7200;
+    b->books.retain_s = 7200;
     take(b, 0, 600, false);
     book(b, 24);
     take(b, 0, 600, false);
@@ -327,12 +402,12 @@ static void test_gaps_that_touch_are_one(void **state)
     bench *b = *state;
     const double spans_s[][2] = {{-50, 10}, {10, 20}, {15, 30}, {40, 40}, {50, 60}};
     for (size_t i = 0; i < COUNT_OF(spans_s); i++)
-        twin_mark_gap(&b->twin, TWO_SITES_START_S + spans_s[i][0],
-                      TWO_SITES_START_S + spans_s[i][1], "why");
+        live_books_mark_gap(&b->books, TWO_SITES_START_S + spans_s[i][0],
+                            TWO_SITES_START_S + spans_s[i][1], "why");
     assert_near(ask(b, "SELECT count(*) FROM gaps"), 2, 0);
     assert_near(ask(b, "SELECT total(to_s - from_s) FROM gaps"), 40, 0);
-    twin_mark_gap(&b->twin, TWO_SITES_START_S + 100, TWO_SITES_START_S + 101, "apart");
-    twin_mark_gap(&b->twin, TWO_SITES_START_S + 25, TWO_SITES_START_S + 55, "between");
+    live_books_mark_gap(&b->books, TWO_SITES_START_S + 100, TWO_SITES_START_S + 101, "apart");
+    live_books_mark_gap(&b->books, TWO_SITES_START_S + 25, TWO_SITES_START_S + 55, "between");
     assert_near(ask(b, "SELECT count(*) FROM gaps"), 2, 0);
     assert_near(ask(b, "SELECT total(to_s - from_s) FROM gaps WHERE reason = 'why'"), 60, 0);
 }
@@ -342,13 +417,13 @@ static void test_a_failed_step_leaves_the_last_one_whole(void **state)
     bench *b = *state;
     take(b, 0, INFINITY, false);
     book(b, 1);
-    database_script(&b->twin.ledger.db, "CREATE TEMP TRIGGER full BEFORE INSERT ON open_usage"
-                                        " BEGIN SELECT raise(ABORT, 'no room'); END");
+    database_script(&b->books.ledger.db, "CREATE TEMP TRIGGER full BEFORE INSERT ON open_usage"
+                                         " BEGIN SELECT raise(ABORT, 'no room'); END");
     failure why;
-    assert_false(twin_book_step(&b->twin, &why));
+    assert_false(live_books_book_step(&b->books, &why) && live_books_commit(&b->books, &why));
     assert_contains(why.message, "no room");
     reopen(b);
-    assert_int_equal(b->twin.booked.step, 1);
+    assert_int_equal(b->books.keeper.booked.step, 1);
     assert_one_pod_used(b, 10);
 }
 
@@ -363,13 +438,13 @@ static void live_an_hour(bench *b, int hour)
     take_measured(b, now_s, hour % 7, INFINITY);
     for (int i = 0; i < 4; i++) {
         snprintf(name, sizeof name, "pod-%d-%d", hour, i);
-        stay_book_take(&b->twin.stays, &(sw_stay_record){.uid = name,
-                                                         .namespace_name = "n",
-                                                         .name = name,
-                                                         .node = "a-1",
-                                                         .cpu = 1,
-                                                         .start_wall_s = now_s,
-                                                         .end_wall_s = now_s + 2000 * i});
+        open_stays_take(&b->books.stays, &(sw_stay_record){.uid = name,
+                                                           .namespace_name = "n",
+                                                           .name = name,
+                                                           .node = "a-1",
+                                                           .cpu = 1,
+                                                           .start_wall_s = now_s,
+                                                           .end_wall_s = now_s + 2000 * i});
     }
     book(b, 1);
 }
@@ -381,14 +456,14 @@ size_t __sanitizer_get_current_allocated_bytes(void);
 static void test_memory_and_the_ledger_stay_flat_for_thirty_days(void **state)
 {
     bench *b = *state;
-    close_twin(b);
+    close_books(b);
     scenario_free(b->scenario);
     failure why;
     assert_true(scenario_load(scratch_path(b->dir, "scenario.yaml"),
                               (const char *[]){"duration=30d", "step=1h"}, 2, &b->scenario, &why));
     b->path = NULL;
     reopen(b);
-    b->twin.retain_s = 86400;
+    b->books.retain_s = 86400;
     double heap_bytes = 0, pages = 0;
     for (int hour = 0; hour < 30 * 24; hour++) {
         live_an_hour(b, hour);
@@ -418,8 +493,8 @@ static void assert_refused_untouched(bench *b, const char *override, const char 
     assert_true(scenario_load(scratch_path(b->dir, "scenario.yaml"), &override, override != NULL,
                               &other, &why));
     size_t length = read_ledger(b, before, sizeof before);
-    twin t;
-    assert_false(twin_open(&t, other, b->path, &from_start, &why));
+    live_books t;
+    assert_false(live_books_open(&t, other, b->path, &from_start, &why));
     scenario_free(other);
     assert_int_equal(why.exit_status, EXIT_BAD_INPUT);
     assert_contains(why.message, cause);
@@ -441,16 +516,14 @@ static void test_a_ledger_that_does_not_fit_is_refused_untouched(void **state)
     bench *b = *state;
     book(b, 3);
     assert_refused_untouched(b, NULL, "in use by another sunward serve");
-    close_twin(b);
+    close_books(b);
     assert_refused_untouched(b, "name=other", "another scenario (\"two\"");
     assert_refused_untouched(b, "start=2024-06-02T00:00:00Z", "its start differs");
     assert_refused_untouched(b, "step=5m", "its step differs");
     assert_refused_untouched(b, "seed=9", "its seed differs");
     assert_refused_untouched(b, "duration=20m", "its duration differs");
-    alter(b, "UPDATE sites SET name = 'c' WHERE name = 'b'");
-    assert_refused_untouched(b, NULL, "its list of sites differs");
-    alter(b, "PRAGMA user_version = 3");
-    assert_refused_untouched(b, NULL, "newer format 3");
+    alter(b, "PRAGMA user_version = 99");
+    assert_refused_untouched(b, NULL, "newer format 99");
     alter(b, "PRAGMA application_id = 0");
     assert_refused_untouched(b, NULL, "not a Sunward ledger");
     scratch_write(b->dir, "ledger.db", TWO_SITES("1d"));
@@ -462,7 +535,7 @@ static void test_a_ledger_that_does_not_fit_is_refused_untouched(void **state)
 static void test_a_ledger_of_the_first_format_is_upgraded(void **state)
 {
     bench *b = *state;
-    close_twin(b);
+    close_books(b);
     b->path = scratch_path(b->dir, "old.db");
     database db;
     database_open(&db, b->path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
@@ -479,7 +552,7 @@ static void test_a_ledger_of_the_first_format_is_upgraded(void **state)
     database_close(&db);
     assert_contains(why.message, "sunward serve upgrades it");
     reopen(b);
-    assert_near(b->twin.booked.sites[0].stored_wh, 7, 0);
+    assert_near(b->books.keeper.booked.sites[0].stored_wh, 7, 0);
     book(b, 1);
     assert_near(ask(b, "SELECT energy_wh FROM pods"), 20, 1e-9);
     assert_near(ask(b, "SELECT detail_from_s - start_s FROM run"), 600, 0);
@@ -491,6 +564,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         bench_test(test_a_pod_counts_once),
+        bench_test(test_a_pod_may_stop_and_start_again),
+        bench_test(test_a_pod_that_starts_elsewhere_has_left_its_node),
+        bench_test(test_stays_that_are_known_ahead_are_booked_in_their_steps),
         bench_test(test_a_stay_survives_a_commit_between_steps),
         bench_test(test_a_late_pod_counts_from_the_next_step),
         bench_test(test_a_pod_from_before_the_run_is_ignored),

@@ -1,4 +1,4 @@
-#include "ledger/site_book.h"
+#include "ledger/site_steps.h"
 
 #include "base/units.h"
 #include "books/site_feed.h"
@@ -21,6 +21,28 @@ static bool is_measured(const scenario *s, const series *source, double time_s)
         return false;
     }
     return false;
+}
+
+void site_steps_open(database *ledger, const scenario_site *site)
+{
+    database_run(ledger, "INSERT OR IGNORE INTO sites (name, stored_wh) VALUES (?, ?)",
+                 TEXT(site->name), NUMBER(site->initial_stored_wh));
+    database_run(ledger,
+                 "INSERT OR IGNORE INTO site_usage (site, part) SELECT ?, column1"
+                 " FROM (VALUES ('meter'), ('idle'), ('pods'), ('other'))",
+                 TEXT(site->name));
+}
+
+static void add_transfers(database *db, const char *site, double gb, const sw_usage *usage)
+{
+    if (gb == 0)
+        return;
+    database_run(db,
+                 "INSERT INTO transfers VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (site) DO"
+                 " UPDATE SET gb = gb + ?2, energy_wh = energy_wh + ?3,"
+                 " import_wh = import_wh + ?4, carbon_g = carbon_g + ?5, money = money + ?6",
+                 TEXT(site), NUMBER(gb), NUMBER(usage->energy_wh), NUMBER(usage->import_wh),
+                 NUMBER(usage->carbon_g), NUMBER(usage->money));
 }
 
 static void add_usage(database *db, const char *site, const char *part, const sw_usage *usage)
@@ -79,16 +101,18 @@ static step_inputs inputs_of(const scenario *s, const scenario_site *site, doubl
     return in;
 }
 
-void site_book_save(database *ledger, const scenario *s, const sw_meter_step *step, size_t site,
-                    const sw_meter_site *before)
+void site_steps_save(database *ledger, const bookkeeper *k, size_t site, sw_meter_site before)
 {
+    const scenario *s = k->scenario;
+    const sw_meter_step *step = &k->step;
     const scenario_site *described = &s->sites[site];
     const sw_meter_site *after = &step->sites[site];
     const sw_bill *bill = &after->bill;
     const sw_flows *flows = &bill->flows;
     const double *signals = after->signals;
     double hours = (step->to_s - step->from_s) / HOUR_S;
-    step_inputs in = inputs_of(s, described, step->from_s, before);
+    site_read(described, step->from_s, &before);
+    step_inputs in = inputs_of(s, described, step->from_s, &before);
     database_run(
         ledger,
         "INSERT INTO site_steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
@@ -108,5 +132,38 @@ void site_book_save(database *ledger, const scenario *s, const sw_meter_step *st
         NUMBER(in.generator_w[3]), NUMBER(in.stored_wh[0]), NUMBER(in.stored_wh[1]),
         NUMBER(in.stored_wh[2]), NUMBER(in.stored_wh[3]));
     add_to_totals(ledger, described->name, after, hours);
+    add_transfers(ledger, described->name, k->transfers->site_gb[site], &k->transfers->usage[site]);
     store_charges_save(ledger, described, after);
+}
+
+static bool read_step(const void *a_step_store, const void *site, size_t index, sw_past_step *step)
+{
+    const step_store *store = a_step_store;
+    double from_s = bookkeeper_step_start_s(store->keeper, index);
+    sqlite3_stmt *row = database_query(
+        store->ledger,
+        "SELECT end_s, generation_wh, import_wh, export_wh, curtailed_wh, charge_wh, discharge_wh,"
+        " carbon_g_per_kwh, price_per_mwh, export_price_per_mwh FROM site_steps"
+        " WHERE start_s = ? AND site = ?",
+        NUMBER(from_s), TEXT(site));
+    if (!database_next(store->ledger, row))
+        return false;
+    *step = (sw_past_step){.from_s = from_s, .to_s = column_number(row, 0, 0)};
+    double hours = (step->to_s - from_s) / HOUR_S;
+    step->flows = (sw_flows){.generation_w = column_number(row, 1, 0) / hours,
+                             .import_w = column_number(row, 2, 0) / hours,
+                             .export_w = column_number(row, 3, 0) / hours,
+                             .curtailed_w = column_number(row, 4, 0) / hours,
+                             .charge_w = column_number(row, 5, 0) / hours,
+                             .discharge_w = column_number(row, 6, 0) / hours};
+    step->signals[SW_CARBON_G_PER_KWH] = column_number(row, 7, 0);
+    step->signals[SW_PRICE_PER_MWH] = column_number(row, 8, 0);
+    step->signals[SW_EXPORT_PRICE_PER_MWH] = column_number(row, 9, 0);
+    sqlite3_reset(row);
+    return true;
+}
+
+booked_steps site_steps_of(const step_store *store, const char *site)
+{
+    return (booked_steps){read_step, store, site};
 }

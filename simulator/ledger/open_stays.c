@@ -1,0 +1,396 @@
+#include "ledger/open_stays.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ledger/holds.h"
+#include "ledger/run_history.h"
+
+#define SELECT_STAYS                                                                    \
+    "SELECT id, uid, node, namespace, start_s, end_s, end_estimated, site, energy_wh,"  \
+    " import_wh, carbon_g, money, startup_wh, id IN (SELECT pod FROM holds), booked_s," \
+    " work_core_s, cpu, utilization, memory_gib, gpu, disk_mb_per_s, network_mb_per_s," \
+    " measured_cpu, group_name, talks_to, stay_number FROM "
+
+static open_stay *stay_new(const char *uid, const char *namespace_name, const char *node)
+{
+    open_stay *stay = must_calloc(1, sizeof *stay);
+    stay->uid = must_strdup(uid);
+    stay->namespace_name = must_strdup(namespace_name);
+    stay->node = must_strdup(node);
+    return stay;
+}
+
+static void stay_free(open_stay *stay)
+{
+    free(stay->uid);
+    free(stay->namespace_name);
+    free(stay->node);
+    free(stay->group);
+    free(stay->talks_to);
+    free(stay->site);
+    free(stay->kept.changes);
+    free(stay);
+}
+
+/* Empty text becomes NULL. */
+static const char *set_text(char **text, const char *to)
+{
+    free(*text);
+    return *text = to && *to ? must_strdup(to) : NULL;
+}
+
+static void set_use(open_stay *stay, const sw_stay_record *record, double from_s)
+{
+    sw_pod pod = sw_stay_pod(record);
+    stay->cpu = pod.cpu;
+    stay->kept.group = set_text(&stay->group, record->group);
+    stay->kept.talks_to = set_text(&stay->talks_to, record->talks_to);
+    stay_change_use(&stay->kept, (use_change){from_s, sw_pod_activity(&pod)});
+}
+
+static open_stay *stay_from_row(sqlite3_stmt *row)
+{
+    open_stay *stay = stay_new(column_text(row, 1), column_text(row, 3), column_text(row, 2));
+    stay->kept = (kept_stay){.id = sqlite3_column_int64(row, 0),
+                             .start_s = column_number(row, 4, 0),
+                             .end_s = column_number(row, 5, INFINITY),
+                             .metered = set_text(&stay->site, column_text(row, 7)) != NULL,
+                             .usage = {column_number(row, 8, 0), column_number(row, 9, 0),
+                                       column_number(row, 10, 0), column_number(row, 11, 0)},
+                             .startup_wh = column_number(row, 12, 0),
+                             .booked_s = column_number(row, 14, 0),
+                             .work_core_s = column_number(row, 15, 0)};
+    stay->end_estimated = column_number(row, 6, 0) != 0;
+    stay->held = column_number(row, 13, 0) != 0;
+    stay->number = sqlite3_column_int(row, 25);
+    set_use(stay,
+            &(sw_stay_record){.cpu = column_number(row, 16, 0),
+                              .utilization = column_number(row, 17, 1),
+                              .memory_gib = column_number(row, 18, 0),
+                              .gpu = column_number(row, 19, 0),
+                              .disk_mb_per_s = column_number(row, 20, 0),
+                              .network_mb_per_s = column_number(row, 21, 0),
+                              .measured = !isnan(column_number(row, 22, NAN)),
+                              .measured_cpu = column_number(row, 22, 0),
+                              .group = column_text(row, 23),
+                              .talks_to = column_text(row, 24)},
+            -INFINITY);
+    return stay;
+}
+
+/* It becomes its pod's latest. */
+static void keep(open_stays *all, open_stay *stay)
+{
+    open_stay *earlier;
+    HASH_REPLACE_STR(all->latest, uid, stay, earlier);
+    if (earlier)
+        earlier->followed = true;
+    fleet_metered(all->nodes);
+    stay->kept.node = fleet_find(all->nodes, stay->node);
+    bookkeeper_add_stay(all->keeper, &stay->kept);
+}
+
+void open_stays_open(open_stays *all, database *ledger, bookkeeper *keeper, fleet *nodes,
+                     const sw_clock *clock)
+{
+    *all = (open_stays){.ledger = ledger,
+                        .keeper = keeper,
+                        .nodes = nodes,
+                        .clock = *clock,
+                        .guessed_until_s = -INFINITY,
+                        .new_from_s = INFINITY,
+                        .now_s = -INFINITY};
+    sqlite3_stmt *row = database_select(ledger, SELECT_STAYS
+                                        "open_usage CROSS JOIN stays ON id = stay ORDER BY stay");
+    while (database_next(ledger, row))
+        keep(all, stay_from_row(row));
+}
+
+/* NULL after the last. */
+static open_stay *stay_at(const open_stays *all, size_t index)
+{
+    const stay_list *running = &all->keeper->booked.running, *coming = &all->keeper->coming;
+    if (index < running->count)
+        return open_stay_of(running->items[index]);
+    index -= running->count;
+    return index < coming->count ? open_stay_of(coming->items[index]) : NULL;
+}
+
+void open_stays_close(open_stays *all)
+{
+    HASH_CLEAR(hh, all->latest);
+    open_stay *stay;
+    for (size_t i = 0; (stay = stay_at(all, i)); i++)
+        stay_free(stay);
+}
+
+void open_stays_find_nodes(open_stays *all)
+{
+    open_stay *stay;
+    for (size_t i = 0; (stay = stay_at(all, i)); i++)
+        stay->kept.node = fleet_find(all->nodes, stay->node);
+}
+
+static void write_usage(open_stays *all, const open_stay *stay, bool closed)
+{
+    const kept_stay *kept = &stay->kept;
+    database_run(all->ledger,
+                 closed ? "INSERT INTO closed_usage VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+                        : "REPLACE INTO open_usage VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                 NUMBER(kept->id), TEXT(stay->site), NUMBER(kept->usage.energy_wh),
+                 NUMBER(kept->usage.import_wh), NUMBER(kept->usage.carbon_g),
+                 NUMBER(kept->usage.money), NUMBER(kept->booked_s), NUMBER(kept->work_core_s));
+}
+
+static void set_end(open_stays *all, open_stay *stay, double end_s, bool estimated)
+{
+    bookkeeper_set_end(all->keeper, &stay->kept, fmax(end_s, stay->kept.start_s));
+    stay->end_estimated = estimated;
+    if (estimated)
+        all->guessed_until_s = fmax(all->guessed_until_s, stay->kept.end_s);
+    database_run(all->ledger, "UPDATE stays SET end_s = ?, end_estimated = ? WHERE id = ?",
+                 NUMBER(stay->kept.end_s), NUMBER(estimated), NUMBER(stay->kept.id));
+}
+
+static double simulated_s(const open_stays *all, double wall_s)
+{
+    return sw_clock_simulated_s(&all->clock, wall_s);
+}
+
+/* NULL for a stay from before the run, or one that is counted in the totals and else forgotten. */
+static open_stay *insert(open_stays *all, const sw_stay_record *record, int number)
+{
+    database *ledger = all->ledger;
+    if (simulated_s(all, record->end_wall_s) <
+        database_number(ledger, database_select(ledger, "SELECT detail_from_s FROM run")))
+        return NULL;
+    double start_s = simulated_s(all, record->start_wall_s);
+    /* A start before the ledger's own is none of its business. */
+    double startup_wh = start_s < all->clock.simulated_s ? 0 : record->startup_wh;
+    /* A pod that ran before anyone watched would have stayed where it was. */
+    bool watched = all->shadow && start_s >= all->clock.simulated_s;
+    database_run(ledger,
+                 "INSERT INTO stays (uid, stay_number, namespace, name, node, cpu, utilization,"
+                 " start_s, startup_wh, placement) VALUES (?, ?, ?, ?, ?, 0, 0, ?, ?, ?)",
+                 TEXT(record->uid), NUMBER(number), TEXT(record->namespace_name),
+                 TEXT(record->name), TEXT(record->node), NUMBER(start_s), NUMBER(startup_wh),
+                 TEXT(watched ? "watched" : "fixed"));
+    open_stay *stay = stay_new(record->uid, record->namespace_name, record->node);
+    stay->number = number;
+    stay->kept = (kept_stay){.id = sqlite3_last_insert_rowid(ledger->handle),
+                             .start_s = start_s,
+                             .end_s = INFINITY,
+                             .startup_wh = startup_wh};
+    set_use(stay, record, -INFINITY);
+    all->new_from_s = fmin(all->new_from_s, start_s);
+    write_usage(all, stay, false);
+    keep(all, stay);
+    return stay;
+}
+
+typedef enum { EARLIER_STAY, SAME_STAY, NEXT_STAY } stay_order;
+
+/* Schedulers need not agree on a stay's start to the second, so that alone tells no two apart. */
+static stay_order order_of(const open_stays *all, const sw_stay_record *record,
+                           const open_stay *latest)
+{
+    double start_s = simulated_s(all, record->start_wall_s);
+    bool elsewhere = strcmp(record->node, latest->node) != 0;
+    bool after_end = !latest->end_estimated && start_s >= latest->kept.end_s;
+    if (start_s > latest->kept.start_s && (elsewhere || after_end))
+        return NEXT_STAY;
+    bool before_start = start_s < latest->kept.start_s &&
+                        simulated_s(all, record->end_wall_s) <= latest->kept.start_s;
+    return latest->number > 1 && (elsewhere || before_start) ? EARLIER_STAY : SAME_STAY;
+}
+
+/* For a pod with no open stay. NULL if there is nothing more to learn from the record. */
+static open_stay *insert_or_reopen(open_stays *all, const sw_stay_record *record)
+{
+    sqlite3_stmt *row = database_query(all->ledger,
+                                       SELECT_STAYS "stays JOIN closed_usage ON id = stay"
+                                                    " WHERE uid = ? ORDER BY stay_number DESC",
+                                       TEXT(record->uid));
+    if (!database_next(all->ledger, row))
+        return insert(all, record, 1);
+    open_stay *closed = stay_from_row(row);
+    sqlite3_reset(row);
+    stay_order order = order_of(all, record, closed);
+    if (order == SAME_STAY && closed->end_estimated && !record->end_estimated) {
+        database_run(all->ledger, "DELETE FROM closed_usage WHERE stay = ?",
+                     NUMBER(closed->kept.id));
+        write_usage(all, closed, false);
+        keep(all, closed);
+        return closed;
+    }
+    int next_number = closed->number + 1;
+    stay_free(closed);
+    return order == NEXT_STAY ? insert(all, record, next_number) : NULL;
+}
+
+/* NULL if there is nothing to learn from the record. */
+static open_stay *stay_of(open_stays *all, const sw_stay_record *record)
+{
+    open_stay *latest;
+    HASH_FIND_STR(all->latest, record->uid, latest);
+    if (!latest)
+        return insert_or_reopen(all, record);
+    stay_order order = order_of(all, record, latest);
+    if (order != NEXT_STAY)
+        return order == SAME_STAY ? latest : NULL;
+    double start_s = simulated_s(all, record->start_wall_s);
+    if (latest->kept.end_s > start_s)
+        set_end(all, latest, start_s, false);
+    return insert(all, record, latest->number + 1);
+}
+
+/* Word of the success may come after the stay is closed. */
+static void learn_run(open_stays *all, const sw_stay_record *record)
+{
+    if (!record->succeeded || !record->group || !*record->group || isinf(record->end_wall_s) ||
+        record->end_estimated)
+        return;
+    database *ledger = all->ledger;
+    database_run(ledger, "UPDATE stays SET learned = 1 WHERE uid = ? AND NOT learned",
+                 TEXT(record->uid));
+    if (sqlite3_changes(ledger->handle) == 0)
+        return;
+    double start_s = simulated_s(all, record->start_wall_s);
+    double end_s = simulated_s(all, record->end_wall_s);
+    double earlier_s = database_number(
+        ledger, database_query(ledger,
+                               "SELECT total(end_s - start_s) FROM stays WHERE uid = ?1 AND"
+                               " stay_number < (SELECT max(stay_number) FROM stays WHERE uid = ?1)",
+                               TEXT(record->uid)));
+    run_history_add(
+        ledger, record->group,
+        &(sw_run){end_s, earlier_s + (end_s - start_s), record->duration_s, record->input_bytes});
+}
+
+static void describe(open_stays *all, const open_stay *stay, const sw_stay_record *record)
+{
+    const char *placement = record->pinned || record->daemon        ? "fixed"
+                            : record->decision_json && !all->shadow ? "sunward"
+                                                                    : NULL;
+    database_run(all->ledger,
+                 "UPDATE stays SET cpu = ?, utilization = ?, memory_gib = ?, gpu = ?,"
+                 " disk_mb_per_s = ?, network_mb_per_s = ?, measured_cpu = ?, group_name = ?,"
+                 " stated_s = ?, input_bytes = ?, talks_to = ?,"
+                 " decision = coalesce(decision, ?),"
+                 " placement = coalesce(?, placement) WHERE id = ?",
+                 NUMBER(record->cpu), NUMBER(record->utilization), NUMBER(record->memory_gib),
+                 NUMBER(record->gpu), NUMBER(record->disk_mb_per_s),
+                 NUMBER(record->network_mb_per_s),
+                 NUMBER(record->measured ? record->measured_cpu : NAN), TEXT(record->group),
+                 NUMBER(record->duration_s), NUMBER(record->input_bytes), TEXT(record->talks_to),
+                 TEXT(record->decision_json), TEXT(placement), NUMBER(stay->kept.id));
+}
+
+void open_stays_take(open_stays *all, const sw_stay_record *record)
+{
+    open_stay *stay = stay_of(all, record);
+    if (stay) {
+        double end_s = simulated_s(all, record->end_wall_s);
+        stay->listed = true;
+        describe(all, stay, record);
+        set_use(stay, record, all->now_s);
+        if (stay->end_estimated ? !record->end_estimated
+                                : isinf(stay->kept.end_s) && isfinite(end_s))
+            set_end(all, stay, end_s, record->end_estimated);
+        stay->held = stay->held || holds_add(all->ledger, &all->clock, stay->kept.id, record);
+    }
+    learn_run(all, record);
+}
+
+void open_stays_begin_list(open_stays *all)
+{
+    for (open_stay *stay = all->latest; stay; stay = stay->hh.next)
+        stay->listed = false;
+}
+
+void open_stays_end_list(open_stays *all, double now_s)
+{
+    for (open_stay *stay = all->latest; stay; stay = stay->hh.next)
+        if (!stay->listed && isinf(stay->kept.end_s))
+            set_end(all, stay, now_s, true);
+}
+
+static void save_saving(open_stays *all, const open_stay *stay)
+{
+    if (stay->held && stay->site)
+        holds_save_saving(all->ledger, all->keeper, &stay->kept, stay->site);
+}
+
+static void close_stay(open_stays *all, open_stay *stay)
+{
+    save_saving(all, stay);
+    database_run(all->ledger, "DELETE FROM open_usage WHERE stay = ?", NUMBER(stay->kept.id));
+    write_usage(all, stay, true);
+    if (!stay->followed)
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc,clang-analyzer-core.NullDereference): uthash */
+        HASH_DEL(all->latest, stay);
+    stay_free(stay);
+}
+
+void open_stays_step_booked(open_stays *all)
+{
+    const bookkeeper *k = all->keeper;
+    for (size_t i = 0; i < k->share_count; i++) {
+        open_stay *stay = open_stay_of(k->shares[i].stay);
+        if (!stay->site)
+            stay->site = must_strdup(open_stay_site(k, stay));
+    }
+    for (size_t i = 0; i < k->ended.count; i++)
+        close_stay(all, open_stay_of(k->ended.items[i]));
+    bool scenario_over = k->booked.step == k->scenario->step_count;
+    for (size_t i = 0; scenario_over && i < k->booked.running.count; i++)
+        save_saving(all, open_stay_of(k->booked.running.items[i]));
+}
+
+void open_stays_save_usage(open_stays *all)
+{
+    const stay_list *running = &all->keeper->booked.running;
+    for (size_t i = 0; i < running->count; i++)
+        write_usage(all, open_stay_of(running->items[i]), false);
+}
+
+size_t open_stays_running(const open_stays *all, double now_s)
+{
+    size_t count = 0;
+    for (const open_stay *stay = all->latest; stay; stay = stay->hh.next)
+        count += stay->kept.start_s <= now_s && now_s < stay->kept.end_s;
+    return count;
+}
+
+void open_stays_visit_running(const open_stays *all, double now_s, running_pod_visitor *visit,
+                              void *context)
+{
+    database *ledger = all->ledger;
+    sqlite3_stmt *row = database_query(
+        ledger,
+        "SELECT uid, node, start_s, cpu, utilization, memory_gib, gpu, disk_mb_per_s,"
+        " network_mb_per_s, measured_cpu, talks_to, placement = 'fixed', iif(stated_s > 0,"
+        " stated_s, (SELECT avg(duration_s) FROM runs WHERE talks_to != '' AND"
+        " runs.group_name = stays.group_name)), group_name"
+        " FROM open_usage CROSS JOIN stays ON id = stay"
+        " WHERE start_s <= ?1 AND coalesce(end_s > ?1, 1)",
+        NUMBER(now_s));
+    while (database_next(ledger, row)) {
+        sw_pod pod = {.size = sizeof pod,
+                      .uid = column_text(row, 0),
+                      .cpu = column_number(row, 3, 0),
+                      .utilization = column_number(row, 4, 1),
+                      .memory_gib = column_number(row, 5, 0),
+                      .gpu = column_number(row, 6, 0),
+                      .disk_mb_per_s = column_number(row, 7, 0),
+                      .network_mb_per_s = column_number(row, 8, 0),
+                      .measured = !isnan(column_number(row, 9, NAN)),
+                      .measured_cpu = column_number(row, 9, 0),
+                      .talks_to = column_text(row, 10),
+                      .pinned = column_number(row, 11, 0) != 0,
+                      .duration_s = column_number(row, 12, 0),
+                      .group = column_text(row, 13)};
+        visit(context, &pod, column_text(row, 1), column_number(row, 2, 0));
+    }
+}

@@ -1,0 +1,217 @@
+#include "ledger/record_pods.h"
+
+#include <stdlib.h>
+
+#include <sunward/redis.h>
+
+#include "text/names.h"
+
+#define RUN_MIN_S 1e-6
+
+/* A stay has one row of usage, which is either `open` or `closed`. */
+#define STAYS_IN_PERIOD                                                                 \
+    " FROM stays LEFT JOIN open_usage AS open ON open.stay = id"                        \
+    " LEFT JOIN closed_usage AS closed ON closed.stay = id LEFT JOIN holds ON pod = id" \
+    " WHERE (end_s IS NULL OR end_s > ?1) AND start_s < ?2"
+#define IS_METERED "coalesce(open.site, closed.site) NOT NULL"
+#define KIND "CASE placement WHEN 'sunward' THEN 1 WHEN 'watched' THEN 2 ELSE 0 END"
+
+/* Pods that arrive together keep this order, so those that cannot move take their room first. */
+static const char pods_sql[] =
+    "SELECT id, namespace, name, node, " KIND " AS kind, start_s, end_s,"
+    " arrival_s, hold, cpu, utilization, iif(measured_cpu IS NULL, NULL,"
+    " coalesce(open.work_core_s / open.booked_s, closed.work_core_s / closed.booked_s)),"
+    " group_name, stated_s, startup_wh, talks_to, memory_gib, gpu, disk_mb_per_s,"
+    " network_mb_per_s, input_bytes" STAYS_IN_PERIOD " AND " IS_METERED
+    " ORDER BY kind > 0, start_s, id";
+
+enum {
+    ID,
+    NAMESPACE,
+    NAME,
+    NODE,
+    POD_KIND,
+    START,
+    END,
+    ARRIVAL,
+    HOLD,
+    CPU,
+    UTILIZATION,
+    MEAN_USE,
+    GROUP,
+    STATED,
+    STARTUP,
+    TALKS_TO,
+    MEMORY,
+    GPU,
+    DISK,
+    NETWORK,
+    INPUT_BYTES
+};
+
+typedef struct {
+    double from_s, to_s;
+} stretch;
+
+static double step_boundary_s(const record_part *part, double time_s, bool next)
+{
+    double step_s = part->whole->step_s, steps = (time_s - part->from_s) / step_s;
+    return part->from_s + step_s * (next ? ceil(steps - 1e-6) : floor(steps + 1e-6));
+}
+
+/* The books have a node in each step that its span touches. `count` spans begin with that one. */
+static stretch booked_on(const record_part *part, const recorded_node *span, size_t count,
+                         stretch whole)
+{
+    double to_s = fmin(step_boundary_s(part, span->to_s, true), part->to_s);
+    if (count > 1)
+        to_s = fmin(to_s, step_boundary_s(part, span[1].from_s, false));
+    return (stretch){fmax(whole.from_s, step_boundary_s(part, span->from_s, false)),
+                     fmin(whole.to_s, to_s)};
+}
+
+/* A trace refuses some of what a cluster allows. */
+static const char *printable(char *text, char instead)
+{
+    for (char *c = text; *c; c++)
+        if ((unsigned char)*c < ' ' || (unsigned char)*c > '~')
+            *c = instead;
+    return text;
+}
+
+/* All but when and where it ran. */
+static trace_pod pod_from_row(sqlite3_stmt *row, arena *memory)
+{
+    const char *namespace_name = column_text(row, NAMESPACE), *links = column_text(row, TALKS_TO);
+    /* A trace knows no use beyond the request, so a pod that used more asks for that. */
+    double mean_cpu = column_number(row, MEAN_USE, NAN);
+    double cpu = fmax(column_number(row, CPU, 0), mean_cpu);
+    bool has_links = *links && sw_links_check(links) == SW_OK;
+    return (trace_pod){
+        .name = printable(arena_format(memory, "%.63s/%.150s#%lld", namespace_name,
+                                       column_text(row, NAME), sqlite3_column_int64(row, ID)),
+                          '?'),
+        .namespace_name =
+            is_dns_label(namespace_name) ? arena_strdup(memory, namespace_name) : "default",
+        .group = printable(arena_format(memory, "%.250s", column_text(row, GROUP)), '?'),
+        .cpu = cpu,
+        .utilization =
+            !isnan(mean_cpu) && cpu > 0 ? mean_cpu / cpu : column_number(row, UTILIZATION, 1),
+        .memory_gib = column_number(row, MEMORY, 0),
+        .gpu = column_number(row, GPU, 0),
+        .disk_mb_per_s = column_number(row, DISK, 0),
+        .network_mb_per_s = column_number(row, NETWORK, 0),
+        .input_bytes = column_number(row, INPUT_BYTES, 0),
+        .deadline_s = INFINITY,
+        .estimate_s = column_number(row, STATED, 0),
+        .talks_to = has_links ? printable(arena_strdup(memory, links), ' ') : NULL};
+}
+
+static void take_terms(trace_pod *pod, const char *hold_json, double from_s)
+{
+    sw_hold_record held;
+    if (!*hold_json || sw_hold_from_json(hold_json, &held) != SW_OK)
+        return;
+    if (held.hold.expected_run_s > 0)
+        pod->estimate_s = held.hold.expected_run_s;
+    double deadline_s = fmax(held.hold.latest_start_s + pod->estimate_s - from_s, 0);
+    pod->deadline_s = deadline_s <= SW_QUANTITY_MAX ? deadline_s : INFINITY;
+}
+
+typedef struct {
+    const record_part *part;
+    free_pods free;
+    arena *memory;
+    trace pods;
+    size_t capacity;
+} pod_reader;
+
+static void add_stay(pod_reader *reader, sqlite3_stmt *row)
+{
+    const record_part *part = reader->part;
+    const stretch ran = {column_number(row, START, 0), column_number(row, END, INFINITY)};
+    bool is_free = (unsigned)reader->free & (unsigned)sqlite3_column_int(row, POD_KIND);
+    size_t left, first = reader->pods.count;
+    const recorded_node *span = record_node_spans(part, column_text(row, NODE), &left);
+    for (; left > 0; span++, left--) {
+        stretch piece = booked_on(part, span, left, ran);
+        size_t earlier = reader->pods.count - first;
+        if (piece.to_s - piece.from_s < RUN_MIN_S)
+            continue;
+        if (is_free && earlier) {
+            reader->pods.pods[first].duration_s += piece.to_s - piece.from_s;
+            continue;
+        }
+        trace_pod pod = pod_from_row(row, reader->memory);
+        double arrival_s = piece.from_s;
+        if (piece.from_s == ran.from_s)
+            pod.startup_wh = column_number(row, STARTUP, 0);
+        if (piece.from_s == ran.from_s && is_free) {
+            arrival_s = fmin(column_number(row, ARRIVAL, arrival_s), arrival_s);
+            take_terms(&pod, column_text(row, HOLD), part->from_s);
+        }
+        if (earlier)
+            pod.name = arena_format(reader->memory, "%s.%zu", pod.name, earlier + 1);
+        pod.arrival_s = fmax(arrival_s - part->from_s, 0);
+        pod.duration_s = piece.to_s - piece.from_s;
+        pod.pinned_node = is_free ? 0 : (uint32_t)(span - part->nodes) + 1;
+        reader->pods.pods =
+            must_grow(reader->pods.pods, &reader->capacity, reader->pods.count + 1, sizeof pod);
+        reader->pods.pods[reader->pods.count++] = pod;
+    }
+}
+
+trace record_pods(const record_part *part, free_pods free, arena *memory)
+{
+    pod_reader reader = {part, free, memory};
+    for (sqlite3_stmt *row = record_query(part, pods_sql); database_next(part->ledger, row);)
+        add_stay(&reader, row);
+    arena_adopt(memory, reader.pods.pods);
+    return reader.pods;
+}
+
+/* A node that wakes and falls asleep at one instant ends up asleep. */
+static int by_time(const void *left, const void *right)
+{
+    const run_node_change *a = left, *b = right;
+    if (a->time_s != b->time_s)
+        return a->time_s < b->time_s ? -1 : 1;
+    return a->state != b->state ? (int)a->state - (int)b->state : (int)a->node - (int)b->node;
+}
+
+run_node_change *record_sleeps(const record_part *part, size_t *count)
+{
+    size_t capacity = 0, left;
+    run_node_change *changes = must_grow(NULL, &capacity, 1, sizeof *changes);
+    sqlite3_stmt *row = record_query(part, "SELECT node, from_s, to_s" SLEEPS_IN_PERIOD);
+    for (*count = 0; database_next(part->ledger, row);) {
+        const stretch slept = {column_number(row, 1, 0), column_number(row, 2, INFINITY)};
+        const recorded_node *span = record_node_spans(part, column_text(row, 0), &left);
+        for (; left > 0; span++, left--) {
+            stretch piece = booked_on(part, span, left, slept);
+            uint32_t node = (uint32_t)(span - part->nodes);
+            if (piece.to_s <= piece.from_s)
+                continue;
+            changes = must_grow(changes, &capacity, *count + 2, sizeof *changes);
+            changes[(*count)++] = (run_node_change){piece.from_s - part->from_s, node, SW_ASLEEP};
+            changes[(*count)++] = (run_node_change){piece.to_s - part->from_s, node, SW_AWAKE};
+        }
+    }
+    qsort(changes, *count, sizeof *changes, by_time);
+    return changes;
+}
+
+record_counts record_count(const record *r)
+{
+    record_counts counts = {0};
+    sqlite3_stmt *row = record_query(
+        r, "SELECT total(metered), total(metered AND kind = 1), total(metered AND kind = 2),"
+           " total(NOT metered), (SELECT count(*)" SLEEPS_IN_PERIOD " AND node IN"
+           " (SELECT name" SPANS_IN_PERIOD ")) FROM (SELECT max(" IS_METERED ") AS metered,"
+           " max(" KIND ") AS kind" STAYS_IN_PERIOD " GROUP BY +uid)");
+    while (database_next(r->ledger, row))
+        counts = (record_counts){(size_t)column_number(row, 0, 0), (size_t)column_number(row, 1, 0),
+                                 (size_t)column_number(row, 2, 0), (size_t)column_number(row, 3, 0),
+                                 (size_t)column_number(row, 4, 0)};
+    return counts;
+}

@@ -1,0 +1,33 @@
+/* What ran in a record, and which nodes slept. Each is cut to its part, and its times count from
+ * that one's start. */
+#ifndef SIMULATOR_LEDGER_RECORD_PODS_H
+#define SIMULATOR_LEDGER_RECORD_PODS_H
+
+#include "engine/result.h"
+#include "ledger/record.h"
+
+/* Which pods arrive when they first did, and may go anywhere. The rest start where and when they
+ * really did. */
+typedef enum {
+    FREE_NONE = 0,
+    FREE_PLACED = 1,  /* By Sunward. */
+    FREE_WATCHED = 2, /* In shadow mode. */
+} free_pods;
+
+/* A pod of the trace for each stay, not sorted by arrival. A stay that is not free is pinned to
+ * one of the part's nodes, and goes on as another pod where that node's hardware changed. */
+trace record_pods(const record_part *part, free_pods free, arena *memory);
+
+/* In order of time, by the indexes of the part's nodes. The caller frees them. */
+run_node_change *record_sleeps(const record_part *part, size_t *count);
+
+/* A pod with several stays counts once. */
+typedef struct {
+    size_t pods, placed, watched; /* The last two are among the first. */
+    size_t unmetered;             /* Not among them. */
+    size_t sleeps;
+} record_counts;
+
+record_counts record_count(const record *r);
+
+#endif

@@ -1,0 +1,16 @@
+/* A part of a record as a scenario that the engine runs. */
+#ifndef SIMULATOR_REPORT_RECORDED_SCENARIO_H
+#define SIMULATOR_REPORT_RECORDED_SCENARIO_H
+
+#include "ledger/record_pods.h"
+
+/* Only a policy that forecasts needs the history before the part. The caller owns *out, which is
+ * NULL on failure. */
+bool recorded_scenario(const record_part *part, free_pods pods, bool with_history, scenario **out,
+                       failure *why);
+
+/* Books the part again with each pod where and when it ran, on a scenario with no free pods. */
+bool recorded_result(const record_part *part, const scenario *s, bool with_sleeps, run_result *out,
+                     failure *why);
+
+#endif
