@@ -1,30 +1,11 @@
 #!/usr/bin/env bash
 # How the CPU time of `sunward serve` grows with ten times the outage that it catches up on. Redis
-# holds the stays that a scheduler kept meanwhile. Each figure is the least of RUNS runs.
+# holds the stays that a scheduler kept meanwhile.
 set -euo pipefail
-sunward=${SUNWARD_BIN:-build/bin}/sunward
-work=$(mktemp -d)
-redis_pid=
-trap '[[ -z $redis_pid ]] || kill "$redis_pid"; rm -rf "$work"' EXIT
+# shellcheck source=bench/lib.sh
+source bench/lib.sh
 sites=10
 pods_per_hour=400
-
-# A server that finds its port taken exits, and the next gets another.
-start_redis() {
-	for _ in {1..20}; do
-		port=$((20000 + RANDOM % 10000))
-		redis-server --bind 127.0.0.1 --port "$port" --unixsocket "$work/redis" --save '' \
-			--dir "$work" >"$work/redis.log" &
-		redis_pid=$!
-		while kill -0 "$redis_pid" 2>/dev/null; do
-			! grep -qi 'ready to accept' "$work/redis.log" || return 0
-			sleep 0.05
-		done
-		redis_pid=
-	done
-	cat "$work/redis.log" >&2
-	return 1
-}
 
 # scenario HOURS
 scenario() {
@@ -60,32 +41,26 @@ publish() {
 		end = start + hours * 3600
 		printf "SET sunward:v1:scheduler \047{\"wall_s\":%d,\"epoch\":1,\"sequence\":%d,", end, i - 1
 		printf "\"nodes_revision\":1,\"watermark_wall_s\":%d}\047\n", end
-	}' | redis-cli -s "$work/redis" --pipe >/dev/null
+	}' | redis-cli -h 127.0.0.1 -p "$port" --pipe >/dev/null
 }
 
-# measure HOURS: prints CPU seconds.
-measure() {
-	scenario "$1" >"$work/outage.yaml"
+# catch_up HOURS
+catch_up() {
 	local start=$(($(date +%s) - $1 * 3600 - 60))
-	for ((run = 0; run < ${RUNS:-3}; run++)); do
-		publish "$1" "$start"
-		rm -f "$work/ledger.db"
-		env time --format '%U %S' --output "$work/used" "$sunward" serve "$work/outage.yaml" \
-			--redis "127.0.0.1:$port" --start-at "$start" --ledger "$work/ledger.db" >"$work/log" 2>&1
-		if ! tr -d , <"$work/log" | grep -q "Pods: $(($1 * pods_per_hour))\. Gaps: 0\."; then
-			echo "serve did not book every pod:" >&2
-			cat "$work/log" >&2
-			exit 1
-		fi
-		awk '{print $1 + $2}' "$work/used"
-	done | sort -n | sed -n 1p
+	scenario "$1" >"$work/outage.yaml"
+	publish "$1" "$start"
+	rm -f "$work/ledger.db"
+	timed serve "$work/outage.yaml" --redis "127.0.0.1:$port" --start-at "$start" --ledger "$work/ledger.db"
+	[[ $(tr -d , <"$work/sunward.log") == *"Pods: $(($1 * pods_per_hour)). Gaps: 0."* ]] ||
+		die_with_log "$work/sunward" "did not book every pod"
 }
 
-start_redis
-echo "serve, catching up on $sites sites in steps of a minute"
-short=$(measure 12)
-long=$(measure 120)
-awk -v short="$short" -v long="$long" 'BEGIN {
-	printf "  %-26s %7.2f s %5.1fx\n", "12 h, 4,800 pods", short, 1
-	printf "  %-26s %7.2f s %5.1fx\n", "ten times the outage", long, long / short
-}'
+port=
+free_port port
+start_server "$work/redis" redis-server --bind 127.0.0.1 --port "$port" --save '' --dir "$work"
+await_server "$work/redis" grep -q 'Ready to accept' "$work/redis.log"
+
+echo "serve, catching up on $sites sites in steps of a minute, with $pods_per_hour pods an hour"
+short=$(least catch_up 12)
+long=$(least catch_up 120)
+growth "an outage of 12 h, and of 120 h" "$short" "$long"

@@ -1,10 +1,9 @@
 #!/usr/bin/env bash
 # How the CPU time and peak memory of `sunward simulate` grow with ten times the sites, the pods or
-# the days, on generated scenarios. Each figure is the least of three runs.
+# the days, on generated scenarios.
 set -euo pipefail
-sunward=${SUNWARD_BIN:-build/bin}/sunward
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# shellcheck source=bench/lib.sh
+source bench/lib.sh
 
 # scenario SITES PODS_PER_DAY DAYS
 scenario() {
@@ -29,29 +28,23 @@ scenario() {
 	done
 }
 
-# Prints CPU seconds and peak KiB.
 measure() {
 	scenario "$@" >"$work/scale.yaml"
-	for _ in 1 2 3; do
-		env time --format '%U %S %M' --output "$work/used" "$sunward" simulate "$work/scale.yaml" >/dev/null 2>&1
-		awk '{print $1 + $2, $3}' "$work/used"
-	done | sort -n | sed -n 1p
+	least timed simulate "$work/scale.yaml"
 }
 
 # row TITLE SITES PODS_PER_DAY DAYS
 row() {
-	measure "${@:2}" | awk -v title="$1" -v base="$base" '{
-		split(base, b)
-		printf "  %-26s %7.2f s %5.1fx %8.1f MiB %5.1fx\n", title, $1, $1 / b[1], $2 / 1024, $2 / b[2]
-	}'
+	local large
+	large=$(measure "${@:2}")
+	growth "$1" "$base" "$large"
 }
 
 for nodes in "stay on" "may sleep"; do
-	echo "default and marginal, with nodes that $nodes"
+	echo "default and marginal, from 40 sites, 7,500 pods and 5 days, with nodes that $nodes"
 	sleep=
 	[[ $nodes == "stay on" ]] || sleep=', sleep: {watts: 10, after: 10m, wake: 2m}'
 	base=$(measure 40 1500 5)
-	row "40 sites, 7,500 pods, 5 d" 40 1500 5
 	row "ten times the sites" 400 1500 5
 	row "ten times the pods" 40 15000 5
 	row "ten times the days" 40 1500 50

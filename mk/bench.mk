@@ -6,9 +6,11 @@ bench:
 	$(BUILD)/bin/sunward-bench
 	+@$(MAKE_IN_TURN) bench-scale bench-peers bench-live
 
+# `make bench-scale ONLY=outage` runs the scripts with "outage" in their path.
 bench-scale: simulator
-	SUNWARD_BIN=$(BUILD)/bin bench/scale.sh
-	SUNWARD_BIN=$(BUILD)/bin bench/scale-outage.sh
+	@status=0; for script in $(foreach script,$(call sources,bench,scale*.sh),\
+		$(if $(findstring $(or $(ONLY),/),$(script)),$(script))); do \
+		SUNWARD_BIN=$(BUILD)/bin $$script || status=1; done; exit $$status
 
 $(BUILD)/peers/installed: bench/peers/requirements.txt
 	python3 -m venv $(@D)
