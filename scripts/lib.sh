@@ -45,6 +45,7 @@ remember_process() {
 start_server() {
 	local server=$1
 	shift
+	: >"$server.log" # Now, or a caller could take an earlier server's log for this one's.
 	"$@" </dev/null >"$server.log" 2>&1 &
 	remember_process "$server" $!
 	disown $! 2>/dev/null || true
