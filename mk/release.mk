@@ -1,8 +1,12 @@
 # That what worked with the release still works. tests/release/pin.sh had the release write what
 # these compare with.
-.PHONY: test-release test-release-stored
+.PHONY: test-release test-release-abi test-release-stored
 TEST_TARGETS += test-release
-test-release: test-release-stored
+test-release: test-release-abi test-release-stored
+
+test-release-abi: libscore $(call sanitized,$(LIBSCORE_SOURCES))
+	@CC='$(CC)' LIBRARY_DIR=$(abspath $(BUILD)/lib) \
+		SANITIZED_LINK='$(SANITIZE) $(filter %.o,$^) $(LIBSCORE_LIBS)' tests/release/test_abi.sh
 
 test-release-stored: simulator
 	$(LIVE) tests/release/test_stored.sh

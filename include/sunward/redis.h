@@ -102,9 +102,20 @@ typedef sw_status sw_site_visitor(void *context, const sw_site *site, double upd
 typedef sw_status sw_node_type_visitor(void *context, const char *name, const sw_node_model *model);
 typedef sw_status sw_node_visitor(void *context, const sw_node *node);
 
+/* For sw_redis_read_sites. No site states more than site_size, so the caller can copy it. */
+sw_status sw_redis_read_sized_sites(sw_redis *redis, const sw_heartbeats *heartbeats,
+                                    double stale_after_s, size_t site_size, sw_site_visitor *visit,
+                                    void *context);
+
 /* A site is fresh for stale_after_s from its update, or from its publisher's heartbeat. */
-sw_status sw_redis_read_sites(sw_redis *redis, const sw_heartbeats *heartbeats,
-                              double stale_after_s, sw_site_visitor *visit, void *context);
+static inline sw_status sw_redis_read_sites(sw_redis *redis, const sw_heartbeats *heartbeats,
+                                            double stale_after_s, sw_site_visitor *visit,
+                                            void *context)
+{
+    return sw_redis_read_sized_sites(redis, heartbeats, stale_after_s, sizeof(sw_site), visit,
+                                     context);
+}
+
 sw_status sw_redis_read_node_types(sw_redis *redis, sw_node_type_visitor *visit, void *context);
 
 typedef enum {
@@ -191,8 +202,16 @@ typedef struct {
     const char *owner, *talks_to;
 } sw_stay_record;
 
+/* For sw_stay_pod. Writes no further than pod->size. */
+sw_status sw_stay_fill_pod(const sw_stay_record *stay, sw_pod *pod);
+
 /* Points into the stay. */
-sw_pod sw_stay_pod(const sw_stay_record *stay);
+static inline sw_pod sw_stay_pod(const sw_stay_record *stay)
+{
+    sw_pod pod = SW_POD_INIT;
+    sw_stay_fill_pod(stay, &pod);
+    return pod;
+}
 
 typedef sw_status sw_stay_visitor(void *context, const sw_stay_record *stay);
 

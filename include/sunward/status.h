@@ -2,7 +2,8 @@
  *
  * A function that fails changes nothing. None aborts, and none keeps a pointer that it was given
  * unless it says so. A struct that begins with `size` may grow at its end: start from its
- * SW_*_INIT value, and fields that an older caller lacks take their defaults. */
+ * SW_*_INIT value, and fields that an older caller lacks take their defaults. A newer caller's
+ * struct is accepted while the fields that this library lacks are zero. */
 #ifndef SUNWARD_STATUS_H
 #define SUNWARD_STATUS_H
 

@@ -25,7 +25,7 @@ unpack() {
 # compile SOURCE LINK_FLAG...: against the release's headers, into $work.
 compile() {
 	[[ -d $work/include ]] || unpack include
-	cc -std=c11 -D_GNU_SOURCE -I"$work/include" "$@" -lm -o "$work/$(basename "$1" .c)"
+	"${CC:-cc}" -std=c11 -D_GNU_SOURCE -I"$work/include" "$@" -lm -o "$work/$(basename "$1" .c)"
 }
 
 # Starts an empty Redis at $redis, in place of any earlier one.
@@ -38,6 +38,7 @@ start_redis() {
 	await_server "$work/redis" grep -q 'Ready to accept' "$work/redis.log"
 }
 
+# shellcheck disable=SC2120
 redis_cli() {
 	redis-cli -h 127.0.0.1 -p "$redis_port" "$@"
 }
@@ -66,4 +67,13 @@ continue_ledger() {
 	timeout 120 "$bin/sunward" serve "$inputs/scenario.yaml" --redis "$redis" --gap-after 1s \
 		--ledger "$work/continued.db" >&2
 	"$bin/sunward" ledger --ledger "$work/continued.db" --json
+}
+
+# exports LIBRARY: each with its version.
+exports() {
+	nm --dynamic --defined-only "$1" | awk '$2 != "A" { print $3 }' | LC_ALL=C sort
+}
+
+lists_agree() {
+	diff "$1" "$2" >&2
 }

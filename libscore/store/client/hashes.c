@@ -12,20 +12,24 @@ static sw_status visit_site(const hash_read *read, const char *name, json_reader
     double updated_wall_s = decoded.updated_wall_s;
     if (decoded.publisher && decoded.publisher == read->heartbeats->serve.publisher)
         updated_wall_s = fmax(updated_wall_s, read->heartbeats->serve.wall_s);
+    if (decoded.site.size > read->site_size)
+        decoded.site.size = read->site_size;
     decoded.site.name = name;
     decoded.site.fresh_until_wall_s = updated_wall_s + read->stale_after_s;
     return read->visit.site(read->context, &decoded.site, updated_wall_s);
 }
 
-sw_status sw_redis_read_sites(sw_redis *redis, const sw_heartbeats *heartbeats,
-                              double stale_after_s, sw_site_visitor *visit, void *context)
+sw_status sw_redis_read_sized_sites(sw_redis *redis, const sw_heartbeats *heartbeats,
+                                    double stale_after_s, size_t site_size, sw_site_visitor *visit,
+                                    void *context)
 {
     return swi_read_hash(redis, &(hash_read){.key = KEY_SITES,
                                              .decode = visit_site,
                                              .visit.site = visit,
                                              .context = context,
                                              .heartbeats = heartbeats,
-                                             .stale_after_s = stale_after_s});
+                                             .stale_after_s = stale_after_s,
+                                             .site_size = site_size});
 }
 
 static sw_status visit_feed(const hash_read *read, const char *name, json_reader *reader)

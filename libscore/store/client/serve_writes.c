@@ -1,4 +1,5 @@
 /* The writes of sunward/redis.h. */
+#include "base/checks.h"
 #include "store/client/reading.h"
 #include "store/link/transaction.h"
 
@@ -68,7 +69,11 @@ void sw_redis_put_clock(sw_redis *redis, const sw_clock *clock)
 
 void sw_redis_put_site(sw_redis *redis, const sw_site *site, const sw_serve_heartbeat *publisher)
 {
-    swi_send_field(redis, KEY_SITES, site->name, swi_encode_site(site, publisher));
+    sw_site whole = SW_SITE_INIT;
+    if (swi_read_sized(&whole, sizeof whole, site))
+        swi_send_field(redis, KEY_SITES, whole.name, swi_encode_site(&whole, publisher));
+    else
+        swi_disconnect(redis, "a site has a size that this library cannot read");
 }
 
 void sw_redis_put_feed(sw_redis *redis, const sw_feed_report *feed)

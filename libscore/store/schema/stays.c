@@ -3,10 +3,11 @@
 
 #include "base/checks.h"
 
-sw_pod sw_stay_pod(const sw_stay_record *stay)
+sw_status sw_stay_fill_pod(const sw_stay_record *stay, sw_pod *pod)
 {
-    return (sw_pod){
-        .size = sizeof(sw_pod),
+    if (!stay)
+        return SW_EINVAL;
+    const sw_pod whole = {
         .uid = stay->uid,
         .cpu = stay->cpu,
         .memory_gib = stay->memory_gib,
@@ -25,6 +26,7 @@ sw_pod sw_stay_pod(const sw_stay_record *stay)
         .talks_to = stay->talks_to,
         .pinned = stay->pinned,
     };
+    return swi_write_sized(pod, &whole, sizeof whole) ? SW_OK : SW_EINVAL;
 }
 
 char *swi_encode_stay(const sw_stay_record *stay)

@@ -114,8 +114,23 @@ static void test_an_older_caller_gets_defaults(void **state)
     sw_pod pod = {.size = offsetof(sw_pod, utilization), .uid = "p", .cpu = 2, .utilization = NAN};
     assert_int_equal(sw_cluster_set_pod(c->cluster, &pod, "a-1", NOON_S), SW_OK);
     assert_near(load_w(c, "a"), 120, 1e-9);
-    pod.size = sizeof pod + 8;
-    assert_int_equal(sw_cluster_set_pod(c->cluster, &pod, "a-1", NOON_S), SW_EINVAL);
+}
+
+static void test_a_newer_caller_may_leave_its_fields_zero(void **state)
+{
+    small_cluster *c = *state;
+    add_node(c, "a-1", "a");
+    struct {
+        sw_pod pod;
+        double later[2];
+    } newer = {{.size = sizeof newer, .uid = "p", .cpu = 2, .utilization = 1}};
+    assert_int_equal(sw_cluster_set_pod(c->cluster, &newer.pod, "a-1", NOON_S), SW_OK);
+    assert_near(load_w(c, "a"), 120, 1e-9);
+    newer.later[1] = 1;
+    assert_int_equal(sw_cluster_set_pod(c->cluster, &newer.pod, "a-1", NOON_S), SW_EINVAL);
+    newer.later[1] = 0;
+    newer.pod.size = SIZE_MAX;
+    assert_int_equal(sw_cluster_set_pod(c->cluster, &newer.pod, "a-1", NOON_S), SW_EINVAL);
 }
 
 int main(void)
@@ -126,6 +141,7 @@ int main(void)
         cluster_test(test_pods_follow_their_node),
         cluster_test(test_bad_values_change_nothing),
         cluster_test(test_an_older_caller_gets_defaults),
+        cluster_test(test_a_newer_caller_may_leave_its_fields_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
