@@ -333,6 +333,15 @@ static void close_stay(open_stays *all, open_stay *stay)
     stay_free(stay);
 }
 
+/* A start at no known site is not charged to a site that the pod's node gets later. */
+static void drop_unmetered_startup(open_stays *all, kept_stay *stay)
+{
+    if (stay->metered || stay->startup_wh == 0)
+        return;
+    stay->startup_wh = 0;
+    database_run(all->ledger, "UPDATE stays SET startup_wh = 0 WHERE id = ?", NUMBER(stay->id));
+}
+
 void open_stays_step_booked(open_stays *all)
 {
     const bookkeeper *k = all->keeper;
@@ -344,8 +353,11 @@ void open_stays_step_booked(open_stays *all)
     for (size_t i = 0; i < k->ended.count; i++)
         close_stay(all, open_stay_of(k->ended.items[i]));
     bool scenario_over = k->booked.step == k->scenario->step_count;
-    for (size_t i = 0; scenario_over && i < k->booked.running.count; i++)
-        save_saving(all, open_stay_of(k->booked.running.items[i]));
+    for (size_t i = 0; i < k->booked.running.count; i++) {
+        drop_unmetered_startup(all, k->booked.running.items[i]);
+        if (scenario_over)
+            save_saving(all, open_stay_of(k->booked.running.items[i]));
+    }
 }
 
 void open_stays_save_usage(open_stays *all)

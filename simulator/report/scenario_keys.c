@@ -39,33 +39,42 @@ static cJSON *map_at(cJSON *parent, const char *key)
     return map ? map : json_put_object(parent, key);
 }
 
+static void set_gpu_draw(cJSON *type, double idle_w, double full_w)
+{
+    set_number(map_at(type, "components"), "gpuIdleW", idle_w, "");
+    set_number(map_at(type, "components"), "gpuFullW", full_w, "");
+}
+
+static bool states_gpu_draw(const cJSON *type)
+{
+    return cJSON_GetObjectItem(cJSON_GetObjectItem(type, "components"), "gpuFullW");
+}
+
 static cJSON *estimated_type(const recorded_node *node)
 {
     sw_node_model model = sw_model_estimate(node->cpu, node->memory_gib);
     cJSON *type = must_have(cJSON_CreateObject()), *watts = json_put_array(type, "watts");
     for (size_t i = 0; i < model.curve.count; i++)
         set_number(watts, NULL, model.curve.watts[i], "");
-    if (node->gpu > 0) {
-        set_number(map_at(type, "components"), "gpuIdleW", model.gpu_idle_w, "");
-        set_number(map_at(type, "components"), "gpuFullW", model.gpu_full_w, "");
-    }
+    set_gpu_draw(type, model.gpu_idle_w, model.gpu_full_w);
     return type;
 }
 
 bool type_omits_gpus(const cJSON *type, const recorded_node *node)
 {
-    return type && node->gpu > 0 && written_number(type, "gpu") == 0 &&
-           !cJSON_GetObjectItem(cJSON_GetObjectItem(type, "components"), "gpuFullW");
+    return type && node->gpu > 0 && written_number(type, "gpu") == 0 && !states_gpu_draw(type);
 }
 
 /* The books take a node's size from the node, and its model from its type alone. So where a key
- * that is added here would make a scenario assume a draw, that draw is stated as it was booked. */
+ * that changes here would change what a scenario assumes, the draw is stated as it was booked. */
 static cJSON *type_of(const record_part *part, const recorded_node *node)
 {
     const cJSON *stated = json_at(json_at(part->setup, "nodeTypes"), node->type);
     cJSON *type = stated ? copy_of(stated) : estimated_type(node);
     if (type_omits_gpus(stated, node))
-        set_number(map_at(type, "components"), "gpuFullW", 0, "");
+        set_gpu_draw(type, 0, 0);
+    else if (node->gpu == 0 && written_number(type, "gpu") > 0 && !states_gpu_draw(type))
+        set_gpu_draw(type, SW_GPU_ASSUMED_IDLE_W, SW_GPU_ASSUMED_FULL_W);
     set_number(type, "cpu", fmax(node->cpu, 0.001), "");
     set_number(type, "memory", fmax(node->memory_gib, 0.001), "Gi");
     cJSON_DeleteItemFromObject(type, "gpu");

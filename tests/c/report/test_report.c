@@ -6,6 +6,7 @@
 #include "report/recording.h"
 #include "support/browser.h"
 #include "support/live_rig.h"
+#include "support/random.h"
 
 static cJSON *answer;
 
@@ -439,7 +440,7 @@ static void test_a_report_spans_sites_that_come_change_and_go(void **state)
         open_books(&books, dir, s);
         run_on(&books, "old-1", 0, 6);
         run_on(&books, "kept-1", 0, 6);
-        run_on(&books, "new-1", 0, 0);
+        run_on(&books, "new-1", 0, 6);
         book_until(&books, 6 * (hour + 1));
         live_books_close(&books);
         scenario_free(s);
@@ -461,6 +462,112 @@ static void test_a_report_spans_sites_that_come_change_and_go(void **state)
     assert_near(json_number_at(simulate(dir, "default", "workload.file=recorded.csv"), "carbon_g"),
                 kept_g[2] + new_g, 1e-3);
     assert_null(strstr(output_of(run_report(dir, "--from", "2024-06-01T02:00Z")), "was changed"));
+}
+
+#define pick(seed, choices) (choices)[(size_t)random_between(seed, 0, COUNT_OF(choices))]
+
+typedef struct {
+    sw_node node; /* With no cores, it is not in the cluster. */
+    sw_node_history history;
+} drawn_node;
+
+static void draw_node(drawn_node *drawn, uint64_t *seed, double now_s)
+{
+    static const char *const sites[] = {"a", "a", "b", "c", "unknown"};
+    static const char *const types[] = {"plain", "gpu", "warm", "unknown"};
+    static const double cpus[] = {0, 4, 10, 10, 32}, gpus[] = {0, 0, 1, 4};
+    sw_node *node = &drawn->node;
+    sw_state_change *change = &drawn->history.changes[0];
+    bool is_new = node->cpu == 0;
+    if (is_new || random_chance(seed, 0.2)) {
+        node->site = pick(seed, sites);
+        node->type = pick(seed, types);
+        node->cpu = pick(seed, cpus);
+        node->gpu = pick(seed, gpus);
+        node->may_sleep = random_chance(seed, 0.5);
+    }
+    if (is_new || random_chance(seed, 0.2)) {
+        change->state = !is_new && change->state == SW_AWAKE ? SW_ASLEEP : SW_AWAKE;
+        change->wall_s = now_s;
+    }
+}
+
+static void draw_stay(live_books *books, uint64_t *seed, const char *node, double now_s)
+{
+    static const char *const pods[] = {"p", "q", "r", "s", "t", "u", "v", "w", "x", "y", "z"};
+    sw_stay_record stay = {.namespace_name = "team", .node = node, .start_wall_s = now_s};
+    stay.uid = stay.name = pick(seed, pods);
+    stay.cpu = random_between(seed, 0.1, 6);
+    stay.utilization = random_between(seed, 0, 1);
+    stay.memory_gib = random_between(seed, 0, 8);
+    stay.gpu = random_chance(seed, 0.3);
+    stay.startup_wh = random_between(seed, 0, 5);
+    stay.end_wall_s = now_s + random_between(seed, 1, 5000);
+    /* A second report of a running stay would be a change of use, of which a replay has the mean.
+     */
+    const open_stay *latest;
+    HASH_FIND_STR(books->stays.latest, stay.uid, latest);
+    if (!latest || latest->kept.end_s <= books->scenario->start_s + now_s ||
+        strcmp(latest->node, node) != 0)
+        open_stays_take(&books->stays, &stay);
+}
+
+static void book_random_step(live_books *books, uint64_t *seed, drawn_node *nodes, size_t count)
+{
+    const scenario *s = books->scenario;
+    double from_s = live_books_booked_until_s(books);
+    double now_s = from_s - s->start_s + floor(random_between(seed, 1, s->step_s));
+    fleet_begin_list(books->nodes, from_s, s->start_s + now_s);
+    for (drawn_node *drawn = nodes; drawn < nodes + count; drawn++) {
+        draw_node(drawn, seed, now_s);
+        if (drawn->node.cpu > 0)
+            fleet_list_node(books->nodes, &drawn->node, &drawn->history);
+        if (random_chance(seed, 0.5))
+            draw_stay(books, seed, drawn->node.name, now_s);
+    }
+    fleet_end_list(books->nodes);
+    book_until(books, books->keeper.booked.step + 1);
+}
+
+#define SIX_HOURS(sites)                                                          \
+    "start: 2024-06-01T06:00Z\nduration: 6h\n"                                    \
+    "series: {sun: {generate: solar}, carbon: {generate: carbon}}\nnodeTypes:\n"  \
+    "  plain: {cpu: 10, memory: 64Gi, watts: [100, 170, 200]}\n"                  \
+    "  gpu: {cpu: 16, memory: 64Gi, gpu: 2, watts: [150, 400]}\n"                 \
+    "  warm: {cpu: 8, memory: 8Gi, watts: [30, 90], sleep: {watts: 3}}\n"         \
+    "siteDefaults: {latitude: 50, longitude: 0, grid: {carbon: carbon},\n"        \
+    "  solar: {peakW: 100, series: sun}, battery: {capacityWh: 200, initialSoc: " \
+    "0.5}}\nsites: " sites "\n"
+
+static void test_the_replay_agrees_with_the_ledger_whatever_the_cluster_does(void **state)
+{
+    static const char *const scenarios[] = {
+        SIX_HOURS("[{name: a}, {name: b, nodes: {gpu: 1}}]"),
+        SIX_HOURS("[{name: c, pue: 1.5}, {name: a, battery: {capacityWh: 50}}]"),
+        SIX_HOURS("[{name: b, nodes: {plain: 2}}, {name: a, autoscaled: true}, {name: c}]"),
+    };
+    scratch *dir = *state;
+    for (uint64_t first_seed = 1; first_seed <= 10; first_seed++) {
+        uint64_t seed = first_seed;
+        drawn_node nodes[] = {{{.name = "x", .memory_gib = 16}, {1}},
+                              {{.name = "y", .memory_gib = 64}, {1}},
+                              {{.name = "b-1", .memory_gib = 32}, {1}}};
+        remove(scratch_path(dir, "ledger.db"));
+        for (size_t restart = 0; restart < 4; restart++) {
+            scenario *s = scratch_scenario(dir, pick(&seed, scenarios), NULL);
+            live_books books;
+            open_books(&books, dir, s);
+            for (size_t step = 0; step < 9; step++)
+                book_random_step(&books, &seed, nodes, COUNT_OF(nodes));
+            live_books_close(&books);
+            scenario_free(s);
+        }
+        whole_report(dir);
+        double booked_g = total("carbon_g");
+        double replayed_g = json_number_at(answer, "replayed_carbon_g");
+        if (!(booked_g > 0 && fabs(replayed_g / booked_g - 1) < 1e-6))
+            fail_msg("seed %d: booked %g, replayed %g", (int)first_seed, booked_g, replayed_g);
+    }
 }
 
 /* The feed gives one value for so long from the run's start. */
@@ -600,6 +707,7 @@ int main(void)
         report_test(test_the_replay_agrees_with_the_ledger_on_nodes_unlike_their_types),
         report_test(test_a_sleep_goes_on_when_its_node_changes),
         report_test(test_a_report_spans_sites_that_come_change_and_go),
+        report_test(test_the_replay_agrees_with_the_ledger_whatever_the_cluster_does),
         report_test(test_only_what_a_meter_gave_is_called_measured),
         report_test(test_the_page_shows_the_figures),
         report_test(test_names_stay_text),

@@ -558,6 +558,54 @@ static void test_a_ledger_of_the_first_format_is_upgraded(void **state)
     assert_near(ask(b, "SELECT detail_from_s - start_s FROM run"), 600, 0);
 }
 
+#define RELEASE_LEDGER "tests/release/0.1.0/ledger.db"
+
+/* Gives how many rows it has. Each is in the upgraded table too, which has no others. */
+static double assert_kept(database *db, const char *table)
+{
+    sqlite3_stmt *row = database_query(
+        db, "SELECT group_concat(name) FROM pragma_table_info(?, 'release')", TEXT(table));
+    assert_true(database_next(db, row));
+    char *sql = must_format(
+        "SELECT (SELECT count(*) FROM release.%1$s), (SELECT count(*) FROM main.%1$s), count(*)"
+        " FROM (SELECT * FROM release.%1$s EXCEPT SELECT %2$s FROM main.%1$s)",
+        table, column_text(row, 0));
+    sqlite3_reset(row);
+    assert_int_equal(sqlite3_prepare_v2(db->handle, sql, -1, &row, NULL), SQLITE_OK);
+    assert_true(database_next(db, row));
+    double count = column_number(row, 0, NAN);
+    if (column_number(row, 1, NAN) != count || column_number(row, 2, NAN) != 0)
+        fail_msg("%s has changed", table);
+    sqlite3_finalize(row);
+    free(sql);
+    return count;
+}
+
+static void test_the_releases_ledger_keeps_every_row_when_upgraded(void **state)
+{
+    bench *b = *state;
+    const char *copy = scratch_path(b->dir, "release.db");
+    database db;
+    database_open(&db, RELEASE_LEDGER, SQLITE_OPEN_READONLY);
+    database_run(&db, "VACUUM INTO ?", TEXT(copy));
+    assert_string_equal(db.message, "");
+    database_close(&db);
+
+    database_open(&db, copy, SQLITE_OPEN_READWRITE);
+    assert_near(database_number(&db, database_select(&db, "PRAGMA user_version")), 2, 0);
+    ledger_schema_upgrade(&db, LEDGER_VERSION);
+    assert_near(database_number(&db, database_select(&db, "PRAGMA user_version")), LEDGER_VERSION,
+                0);
+    database_script(&db, "ATTACH '" RELEASE_LEDGER "' AS release");
+    sqlite3_stmt *table = database_select(
+        &db, "SELECT name FROM release.sqlite_master WHERE type IN ('table', 'view')");
+    while (database_next(&db, table))
+        assert_kept(&db, column_text(table, 0));
+    assert_true(assert_kept(&db, "pods") > 0 && assert_kept(&db, "holds") > 0);
+    assert_string_equal(db.message, "");
+    database_close(&db);
+}
+
 #define bench_test(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 int main(void)
@@ -579,6 +627,7 @@ int main(void)
         bench_test(test_components_and_the_inlet_are_booked),
         bench_test(test_retention_forgets_the_detail_and_keeps_the_totals),
         bench_test(test_a_ledger_of_the_first_format_is_upgraded),
+        bench_test(test_the_releases_ledger_keeps_every_row_when_upgraded),
         bench_test(test_memory_and_the_ledger_stay_flat_for_thirty_days),
         bench_test(test_gaps_that_touch_are_one),
         bench_test(test_a_failed_step_leaves_the_last_one_whole),
