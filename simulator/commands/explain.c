@@ -19,7 +19,7 @@ typedef struct {
     bool as_json;
 } explain_request;
 
-/* The latest pod of a name, and all that any source knows of it. */
+/* The latest pod of a name in its latest stay, and all that any source knows of it. */
 typedef struct {
     char *wanted_namespace; /* NULL for any. */
     const char *name;
@@ -32,7 +32,7 @@ typedef struct {
     bool decided, booked, was_held, saving_known;
     sw_hold_record hold;
     sw_decision decision;
-    sw_usage used, saved;
+    sw_usage used, saved; /* In all its stays. */
 } pod_search;
 
 static bool read_request(int argc, char **argv, explain_request *request, failure *why)
@@ -73,34 +73,77 @@ static bool matches(const pod_search *search, const char *namespace_name, const 
            (!search->wanted_namespace || strcmp(namespace_name, search->wanted_namespace) == 0);
 }
 
-/* True if this pod is now the one found. */
-static bool consider(pod_search *search, const char *uid, const char *namespace_name,
-                     const char *node, double start_s, double end_s)
+typedef enum { OTHER_POD, EARLIER_STAY, LATEST_STAY } relation;
+
+static relation take_stay(pod_search *search, const char *node, double start_s, double end_s)
 {
-    if (search->found && strcmp(uid, search->uid) == 0) {
-        search->end_s = fmin(search->end_s, end_s);
-        return true;
-    }
-    if (search->found && strcmp(namespace_name, search->namespace_name) != 0) {
-        snprintf(search->rival_namespace, SW_NAME_SIZE, "%s", namespace_name);
-        return false;
-    }
-    if (search->found && start_s <= search->start_s)
-        return false;
-    snprintf(search->uid, SW_NAME_SIZE, "%s", uid);
-    snprintf(search->namespace_name, SW_NAME_SIZE, "%s", namespace_name);
     snprintf(search->node, SW_NAME_SIZE, "%s", node);
     search->start_s = start_s;
     search->end_s = end_s;
-    search->found = true;
-    search->decided = search->booked = search->was_held = search->saving_known = false;
-    return true;
+    search->decided = false;
+    return LATEST_STAY;
 }
 
-static void take_reasons(pod_search *search, const char *decision_json, const char *hold_json)
+/* Two sources may have the same stay, and need not agree on its start. */
+static relation consider_own(pod_search *search, const char *node, double start_s, double end_s)
 {
-    search->decided |= sw_decision_from_json(decision_json, &search->decision) == SW_OK;
-    search->was_held |= sw_hold_from_json(hold_json, &search->hold) == SW_OK;
+    bool overlaps = start_s < search->end_s && end_s > search->start_s;
+    if (isinf(start_s) || start_s == search->start_s ||
+        (overlaps && strcmp(node, search->node) == 0)) {
+        search->end_s = fmin(search->end_s, end_s);
+        return LATEST_STAY;
+    }
+    return start_s < search->start_s ? EARLIER_STAY : take_stay(search, node, start_s, end_s);
+}
+
+/* Makes this the pod or the stay that is found, if it is later. */
+static relation consider(pod_search *search, const char *uid, const char *namespace_name,
+                         const char *node, double start_s, double end_s)
+{
+    if (search->found && strcmp(uid, search->uid) == 0)
+        return consider_own(search, node, start_s, end_s);
+    if (search->found && strcmp(namespace_name, search->namespace_name) != 0) {
+        snprintf(search->rival_namespace, SW_NAME_SIZE, "%s", namespace_name);
+        return OTHER_POD;
+    }
+    if (search->found && start_s <= search->start_s)
+        return OTHER_POD;
+    snprintf(search->uid, SW_NAME_SIZE, "%s", uid);
+    snprintf(search->namespace_name, SW_NAME_SIZE, "%s", namespace_name);
+    search->found = true;
+    search->booked = search->was_held = search->saving_known = false;
+    search->used = search->saved = (sw_usage){0};
+    return take_stay(search, node, start_s, end_s);
+}
+
+static void take_reasons(pod_search *search, relation stay, const char *decision_json,
+                         const char *hold_json)
+{
+    if (stay == LATEST_STAY)
+        search->decided |= sw_decision_from_json(decision_json, &search->decision) == SW_OK;
+    if (stay == LATEST_STAY || (stay == EARLIER_STAY && !search->was_held))
+        search->was_held |= sw_hold_from_json(hold_json, &search->hold) == SW_OK;
+}
+
+static void take_row(pod_search *search, const cJSON *row)
+{
+    relation stay = consider(search, json_text_at(row, "uid"), json_text_at(row, "namespace"),
+                             json_text_at(row, "node"), json_number_at(row, "start_s"),
+                             fmin(json_number_at(row, "end_s"), INFINITY));
+    take_reasons(search, stay, json_text_at(row, "decision"), json_text_at(row, "hold"));
+    if (stay != OTHER_POD && json_at(row, "saved_carbon_g")) {
+        search->saving_known = true;
+        sw_usage_add(&search->saved,
+                     &(sw_usage){.import_wh = json_number_at(row, "saved_import_wh"),
+                                 .carbon_g = json_number_at(row, "saved_carbon_g"),
+                                 .money = json_number_at(row, "saved_money")});
+    }
+    if (stay != OTHER_POD && json_at(row, "site")) {
+        search->booked = true;
+        sw_usage_add(&search->used,
+                     &(sw_usage){json_number_at(row, "energy_wh"), json_number_at(row, "import_wh"),
+                                 json_number_at(row, "carbon_g"), json_number_at(row, "money")});
+    }
 }
 
 static bool search_ledger(pod_search *search, const char *path, failure *why)
@@ -108,21 +151,8 @@ static bool search_ledger(pod_search *search, const char *path, failure *why)
     database db;
     bool ok = ledger_file_read(&db, path, why);
     cJSON *pods = ok ? totals_find_pods(&db, search->wanted_namespace, search->name) : NULL;
-    for (const cJSON *pod = pods ? pods->child : NULL; pod; pod = pod->next) {
-        if (!consider(search, json_text_at(pod, "uid"), json_text_at(pod, "namespace"),
-                      json_text_at(pod, "node"), json_number_at(pod, "start_s"),
-                      fmin(json_number_at(pod, "end_s"), INFINITY)))
-            continue;
-        take_reasons(search, json_text_at(pod, "decision"), json_text_at(pod, "hold"));
-        search->saving_known = json_at(pod, "saved_carbon_g") != NULL;
-        search->saved = (sw_usage){.import_wh = json_number_at(pod, "saved_import_wh"),
-                                   .carbon_g = json_number_at(pod, "saved_carbon_g"),
-                                   .money = json_number_at(pod, "saved_money")};
-        search->booked = json_at(pod, "site") != NULL;
-        search->used =
-            (sw_usage){json_number_at(pod, "energy_wh"), json_number_at(pod, "import_wh"),
-                       json_number_at(pod, "carbon_g"), json_number_at(pod, "money")};
-    }
+    for (const cJSON *row = pods ? pods->child : NULL; row; row = row->next)
+        take_row(search, row);
     ok = ok && database_ok(&db, why);
     cJSON_Delete(pods);
     database_close(&db);
@@ -132,11 +162,12 @@ static bool search_ledger(pod_search *search, const char *path, failure *why)
 static sw_status consider_stay(void *context, const sw_stay_record *stay)
 {
     pod_search *search = context;
-    if (matches(search, stay->namespace_name, stay->name) &&
-        consider(search, stay->uid, stay->namespace_name, stay->node,
-                 sw_clock_simulated_s(&search->clock, stay->start_wall_s),
-                 sw_clock_simulated_s(&search->clock, stay->end_wall_s)))
-        take_reasons(search, stay->decision_json, stay->hold_json);
+    if (!matches(search, stay->namespace_name, stay->name))
+        return SW_OK;
+    relation found = consider(search, stay->uid, stay->namespace_name, stay->node,
+                              sw_clock_simulated_s(&search->clock, stay->start_wall_s),
+                              sw_clock_simulated_s(&search->clock, stay->end_wall_s));
+    take_reasons(search, found, stay->decision_json, stay->hold_json);
     return SW_OK;
 }
 
@@ -144,7 +175,8 @@ static sw_status consider_hold(void *context, const sw_hold_record *record)
 {
     pod_search *search = context;
     if (matches(search, record->namespace_name, record->name) &&
-        consider(search, record->hold.uid, record->namespace_name, "", INFINITY, INFINITY)) {
+        consider(search, record->hold.uid, record->namespace_name, "", INFINITY, INFINITY) !=
+            OTHER_POD) {
         search->hold = *record;
         search->was_held = true;
     }

@@ -60,12 +60,14 @@ ledger_answers() {
 	"$bin/sunward" report --ledger "$1" --json | jq '{report: .}'
 }
 
-# Serves the rest of the day into a copy of the ledger, with no scheduler, and prints the books.
+# continue_ledger [FLAG...]: serves the rest of the day into a copy of the ledger, with no scheduler,
+# and prints the books.
+# shellcheck disable=SC2120
 continue_ledger() {
 	restore_redis
 	cp "$pinned/ledger.db" "$work/continued.db"
 	timeout 120 "$bin/sunward" serve "$inputs/scenario.yaml" --redis "$redis" --gap-after 1s \
-		--ledger "$work/continued.db" >&2
+		--ledger "$work/continued.db" "$@" >&2
 	"$bin/sunward" ledger --ledger "$work/continued.db" --json
 }
 

@@ -28,6 +28,18 @@ check "serve continues the ledger to the release's totals" keeps "$pinned/contin
 check "and then reports the morning as before" keeps <(jq '{report}' "$pinned/ledger.json") \
 	"$work/morning.json" "$free"
 
+continue_ledger --set sites.mill.name=weir --set series.carbon.level=300 --set sites.barn.battery=null \
+	>"$work/changed.json" 2>"$work/serve.log" || die_with_log "$work/serve" failed
+check "Redis loses a site that the scenario has lost" prints 0 redis_cli HEXISTS sunward:v1:sites mill
+"$bin/sunward" report --ledger "$work/continued.db" --json >"$work/day.json"
+# shellcheck disable=SC2016
+check "a report spans the upgrade and a change of sites" jq --exit-status \
+	--slurpfile before "$pinned/ledger.json" '
+	def carbon_g($site): .sites[] | select(.name == $site).carbon_g;
+	.duration_s == 86400 and carbon_g("weir") > 0 and
+	(carbon_g("mill") - ($before[0].report | carbon_g("mill")) | fabs) < 1e-6 and
+	(.replayed_carbon_g - .totals.carbon_g | fabs) < 1e-3' "$work/day.json"
+
 restore_redis
 "$bin/sunward" status --redis "$redis" --json >"$work/status.json"
 check "status reads Redis" keeps "$pinned/status.json" "$work/status.json" 'age_s|ahead_s|clock\..*_s'

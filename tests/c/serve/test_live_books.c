@@ -6,6 +6,7 @@
 #include "support/check.h"
 #include "support/scratch.h"
 #include "support/two_sites.h"
+#include "text/json.h"
 
 /* Wall time is seconds from the scenario's start. */
 static const sw_clock from_start = {.simulated_s = TWO_SITES_START_S, .speed = 1};
@@ -131,6 +132,12 @@ static void test_a_pod_may_stop_and_start_again(void **state)
     assert_near(ask(b, "SELECT energy_wh FROM pods WHERE stay_number = 3"), 20, 1e-9);
     assert_near(ask(b, "SELECT total(pods) FROM pod_totals"), 1, 0);
     assert_near(ask(b, "SELECT total(energy_wh) FROM pod_totals"), 10 + 5 + 20, 1e-9);
+    cJSON *told =
+        cJSON_Parse(scratch_run(b->dir, "explain", "p", "--ledger", b->path, "--json").out);
+    assert_near(json_number_at(told, "start_s"), TWO_SITES_START_S + 1800, 0);
+    assert_true(isnan(json_number_at(told, "end_s")));
+    assert_near(json_number_at(json_at(told, "used"), "energy_wh"), 10 + 5 + 20, 1e-9);
+    cJSON_Delete(told);
 
     take(b, 1800, 3000, false);
     b->books.retain_s = 3600;
