@@ -41,7 +41,8 @@ static void weigh(auction *a, double alpha)
     a->latency_weight = swi_max(1 - alpha, BETA_MIN) / waiting;
 }
 
-static void consider(const auction *a, double waiting_before, double work, swi_route_offer *best)
+static inline void consider(const auction *a, double waiting_before, double work,
+                            swi_route_offer *best)
 {
     const swi_route_backend *backend = best->backend;
     double total = backend->given + work;
@@ -50,15 +51,33 @@ static void consider(const auction *a, double waiting_before, double work, swi_r
         a->cost_weight * swi_route_added_cost(backend, work) + a->latency_weight * waiting;
     double kept = swi_clamp((backend->held - backend->given) / work, 0, 1);
     double cost_per_work = (cost - INCUMBENT_DISCOUNT * kept * fabs(cost)) / work;
-    if (best->work == 0 || cost_per_work < best->cost_per_work)
-        *best = (swi_route_offer){cost_per_work, work, best->backend};
+    if (best->work == 0 || cost_per_work < best->cost_per_work) {
+        best->cost_per_work = cost_per_work;
+        best->work = work;
+    }
+}
+
+static double most_for(const auction *a, const swi_route_backend *backend)
+{
+    return swi_min(backend->limit - backend->given, a->left);
+}
+
+static size_t changes_under(const swi_route_backend *backend)
+{
+    size_t changes = 0;
+    for (size_t i = 0; i < backend->host_count; i++)
+        changes += backend->hosts[i]->changes + backend->hosts[i]->site->changes;
+    return changes;
 }
 
 /* A full backend offers no work, at an infinite cost. */
 static swi_route_offer offer_of(const auction *a, swi_route_backend *backend)
 {
-    swi_route_offer best = {.cost_per_work = INFINITY, .backend = backend};
-    double most = swi_min(backend->limit - backend->given, a->left);
+    double most = most_for(a, backend);
+    swi_route_offer best = {.cost_per_work = INFINITY,
+                            .backend = backend,
+                            .most = most,
+                            .changes = changes_under(backend)};
     if (most <= a->crumb)
         return best;
 
@@ -121,8 +140,10 @@ void swi_route_allocate(swi_route_plan *plan, double alpha)
     swi_route_offer *first = plan->offers;
     while (a.left > a.crumb && first->work > 0) {
         swi_route_backend *backend = first->backend;
-        *first = offer_of(&a, backend);
-        sink(&a, 0);
+        if (first->most != most_for(&a, backend) || first->changes != changes_under(backend)) {
+            *first = offer_of(&a, backend);
+            sink(&a, 0);
+        }
         if (first->backend == backend)
             give(&a, backend, first->work);
     }

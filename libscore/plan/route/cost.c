@@ -33,6 +33,7 @@ static void price_site(const swi_route_plan *plan, swi_route_site *site)
 {
     site->price = site->entry->pue * watt_price(&plan->question, site);
     site->priced_at_w = site->nodes_w;
+    site->changes++;
 }
 
 void swi_route_price_sites(swi_route_plan *plan)
@@ -46,24 +47,9 @@ void swi_route_price_sites(swi_route_plan *plan)
                        .wall_s = service->wall_s,
                        .now_s = sw_clock_simulated_s(&plan->cluster->clock, service->wall_s)};
     swi_profile_run(question->now_s, RUN_S, &plan->cluster->survival, &question->run);
-    for (size_t i = 0; i < plan->cluster->site_count; i++)
+    for (size_t i = 0; i < plan->table_size; i++)
         if (plan->sites[i].entry)
             price_site(plan, &plan->sites[i]);
-}
-
-static double added_w(const swi_route_node *host, double work)
-{
-    return swi_route_node_w(host, work) - swi_route_node_w(host, 0);
-}
-
-double swi_route_added_cost(const swi_route_backend *backend, double work)
-{
-    double cost = 0;
-    for (size_t i = 0; i < backend->host_count; i++) {
-        const swi_route_node *host = backend->hosts[i];
-        cost += host->site->price * added_w(host, work / (double)backend->host_count);
-    }
-    return cost;
 }
 
 void swi_route_give(swi_route_plan *plan, swi_route_backend *backend, double work)
@@ -72,9 +58,7 @@ void swi_route_give(swi_route_plan *plan, swi_route_backend *backend, double wor
     for (size_t i = 0; i < backend->host_count; i++) {
         swi_route_node *host = backend->hosts[i];
         swi_route_site *site = host->site;
-        double work_each = work / (double)backend->host_count;
-        site->nodes_w += added_w(host, work_each);
-        host->work += work_each;
+        swi_route_load(host, work / (double)backend->host_count);
         if (plan->question.policy &&
             fabs(site->nodes_w - site->priced_at_w) > REPRICE_CHANGE * fabs(site->priced_at_w))
             price_site(plan, site);

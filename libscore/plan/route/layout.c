@@ -8,20 +8,47 @@ static double asked_by(const sw_replica *replica, const swi_route_node *host)
     return (replica->cpu > 0 ? replica->cpu : host->node->shape->cpu) * swi_route_core_speed(host);
 }
 
+/* The tables are at most half full. A search starts here, and goes on to the first free place. */
+static size_t first_place(const swi_route_plan *plan, uint32_t id)
+{
+    return (uint32_t)(id * 2654435761U) % plan->table_size;
+}
+
+static swi_route_site *site_of(swi_route_plan *plan, const swi_node *node)
+{
+    swi_site_entry *entry = swi_entry_of(plan->cluster, node->site);
+    size_t at = first_place(plan, node->site->index);
+    while (plan->sites[at].entry && plan->sites[at].entry != entry)
+        at = (at + 1) % plan->table_size;
+    if (!plan->sites[at].entry) {
+        plan->sites[at] = (swi_route_site){.entry = entry, .nodes_w = node->site->nodes_w};
+        plan->all_fresh &= swi_site_fresh(entry, plan->service->wall_s);
+    }
+    return &plan->sites[at];
+}
+
 static swi_route_node *host_of(swi_route_plan *plan, const swi_node *node)
 {
-    swi_route_node *host = &plan->nodes[node->id];
-    if (host->node)
-        return host;
-    swi_route_site *site = &plan->sites[node->site->index];
-    if (!site->entry) {
-        site->entry = swi_entry_of(plan->cluster, node->site);
-        site->nodes_w = node->site->nodes_w;
-        plan->all_fresh &= swi_site_fresh(site->entry, plan->service->wall_s);
+    size_t at = first_place(plan, node->id);
+    while (plan->nodes[at].node && plan->nodes[at].node != node)
+        at = (at + 1) % plan->table_size;
+    swi_route_node *host = &plan->nodes[at];
+    if (!host->node) {
+        *host = (swi_route_node){.node = node,
+                                 .site = site_of(plan, node),
+                                 .work = swi_used_cpu(node->shape, &node->requested)};
+        host->watts = swi_route_node_w(host, 0);
     }
-    *host = (swi_route_node){
-        .node = node, .site = site, .work = swi_used_cpu(node->shape, &node->requested)};
     return host;
+}
+
+void swi_route_load(swi_route_node *host, double work)
+{
+    double watts = swi_route_node_w(host, work);
+    host->site->nodes_w += watts - host->watts;
+    host->watts = watts;
+    host->work += work;
+    host->changes++;
 }
 
 /* Returns the work that the account shows the pod doing. */
@@ -31,8 +58,7 @@ static double take_off(const swi_route_plan *plan, swi_route_node *host, const c
     if (!pod || pod->booking.node != host->node)
         return 0;
     double work = swi_min(swi_used_cpu(host->node->shape, &pod->booking.requests), host->work);
-    host->site->nodes_w += swi_route_node_w(host, -work) - swi_route_node_w(host, 0);
-    host->work -= work;
+    swi_route_load(host, -work);
     return work;
 }
 
@@ -105,13 +131,15 @@ static void weigh_measurements(swi_route_plan *plan)
 
 sw_status swi_route_lay_out(sw_cluster *cluster, const sw_service *service, swi_route_plan *plan)
 {
+    size_t table_size = 2 * service->replica_count + 1;
     /* One more of each, as calloc may give NULL for none. */
     *plan = (swi_route_plan){
         .cluster = cluster,
         .service = service,
         .all_fresh = true,
-        .sites = calloc(cluster->site_count + 1, sizeof *plan->sites),
-        .nodes = calloc(swi_id_count(cluster) + 1, sizeof *plan->nodes),
+        .sites = calloc(table_size, sizeof *plan->sites),
+        .nodes = calloc(table_size, sizeof *plan->nodes),
+        .table_size = table_size,
         .hosts = calloc(service->replica_count + 1, sizeof(swi_route_node *)),
         .backends = calloc(service->backend_count + 1, sizeof *plan->backends),
         .offers = calloc(service->backend_count + 1, sizeof *plan->offers),
@@ -133,11 +161,4 @@ void swi_route_release(swi_route_plan *plan)
     free(plan->hosts);
     free(plan->backends);
     free(plan->offers);
-}
-
-double swi_route_latency_s(const swi_route_plan *plan, const swi_route_backend *backend,
-                           double work)
-{
-    double load = work > 0 ? work / backend->capacity : 0;
-    return backend->network_s + backend->slowness * sw_latency_at(&plan->service->latency, load);
 }

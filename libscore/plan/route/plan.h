@@ -14,13 +14,16 @@ typedef struct {
     double nodes_w;        /* Before PUE, with the work given so far. */
     double price;          /* Of a watt at a node, in the policy's units. */
     double priced_at_w;
+    size_t changes; /* Of its price. */
 } swi_route_site;
 
 typedef struct {
     const swi_node *node; /* NULL unless it has a replica. */
     swi_route_site *site;
-    double work;  /* Of other pods, and what it has been given so far. */
-    double asked; /* By its replicas. */
+    double work;    /* Of other pods, and what it has been given so far. */
+    double watts;   /* At that work. */
+    double asked;   /* By its replicas. */
+    size_t changes; /* Of its work. */
 } swi_route_node;
 
 typedef struct {
@@ -40,6 +43,8 @@ typedef struct {
 typedef struct {
     double cost_per_work, work;
     swi_route_backend *backend;
+    double most;    /* It holds while the backend may take this much, */
+    size_t changes; /* and its nodes and their sites have changed this often. */
 } swi_route_offer;
 
 typedef struct {
@@ -49,8 +54,10 @@ typedef struct {
     bool all_fresh;
     swi_question question; /* Has no pod. Zeroed until the sites are priced: all watts are free. */
 
-    swi_route_site *sites; /* By site index. */
-    swi_route_node *nodes; /* By node id. */
+    /* Hash tables, so that a service costs the same in a cluster of any size. */
+    swi_route_site *sites;
+    swi_route_node *nodes;
+    size_t table_size;
     swi_route_node **hosts;
     swi_route_backend *backends;
     swi_route_offer *offers; /* Room for one from each backend. */
@@ -59,12 +66,11 @@ typedef struct {
 /* layout.c. Release the plan even after a failure. */
 sw_status swi_route_lay_out(sw_cluster *cluster, const sw_service *service, swi_route_plan *plan);
 void swi_route_release(swi_route_plan *plan);
-double swi_route_latency_s(const swi_route_plan *plan, const swi_route_backend *backend,
-                           double work);
+/* Adds work to a node, or takes it off, and moves the node's and its site's draw. */
+void swi_route_load(swi_route_node *host, double work);
 
 /* cost.c */
 void swi_route_price_sites(swi_route_plan *plan);
-double swi_route_added_cost(const swi_route_backend *backend, double work);
 /* Adds to a backend's work, and to the draw of its nodes and sites, whose prices follow. */
 void swi_route_give(swi_route_plan *plan, swi_route_backend *backend, double work);
 
@@ -83,6 +89,23 @@ static inline double swi_route_node_w(const swi_route_node *host, double more_wo
 static inline double swi_route_core_speed(const swi_route_node *host)
 {
     return host->node->shape->reference_cpu / host->node->shape->cpu;
+}
+
+static inline double swi_route_added_cost(const swi_route_backend *backend, double work)
+{
+    double cost = 0, work_each = work / (double)backend->host_count;
+    for (size_t i = 0; i < backend->host_count; i++) {
+        const swi_route_node *host = backend->hosts[i];
+        cost += host->site->price * (swi_route_node_w(host, work_each) - host->watts);
+    }
+    return cost;
+}
+
+static inline double swi_route_latency_s(const swi_route_plan *plan,
+                                         const swi_route_backend *backend, double work)
+{
+    double load = work > 0 ? work / backend->capacity : 0;
+    return backend->network_s + backend->slowness * sw_latency_at(&plan->service->latency, load);
 }
 
 #define SWI_EACH_BACKEND(backend, plan)                                                       \

@@ -4,6 +4,7 @@
 #include <sunward/gravity.h>
 #include <sunward/hold.h>
 #include <sunward/move.h>
+#include <sunward/route.h>
 #include <sunward/runs.h>
 
 #include "support/check.h"
@@ -50,6 +51,22 @@ static size_t refusals;
         assert_int_equal(status_, SW_OK); \
     } while (0)
 
+static void route(small_cluster *c)
+{
+    sw_backend backends[] = {{.replica_count = 1}, {.replica_count = 1}};
+    sw_service service = SW_SERVICE_INIT;
+    service.policy = c->policy;
+    service.wall_s = NOON_S;
+    service.elapsed_s = INFINITY;
+    service.rate_per_s = 100;
+    service.backends = backends;
+    service.replicas = (sw_replica[]){{"n1", "n1", 2}, {"n3", "n3", 2}};
+    service.backend_count = service.replica_count = 2;
+    retried(sw_cluster_route(c->cluster, &service, NULL));
+    retried(sw_cluster_assess_route(c->cluster, &service));
+    assert_near(backends[0].share, 0.5, 0.01);
+}
+
 static void fill(small_cluster *c)
 {
     retried(sw_cluster_new(1, &c->cluster));
@@ -73,6 +90,7 @@ static void fill(small_cluster *c)
         retried(sw_cluster_set_node(c->cluster, &node, NULL));
         retried(sw_cluster_add_run(c->cluster, "g", &(sw_run){NOON_S, 60, 0, 0}));
     }
+    route(c);
     retried(sw_cluster_set_data_sets(c->cluster, &(sw_data_set){"d", "vault", 1}, 1));
     retried(sw_cluster_review_data_set(c->cluster, c->policy, "d", NOON_S, &(sw_data_advice){0}));
     sw_pod pod = pod_of("held", 1);
