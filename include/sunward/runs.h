@@ -31,8 +31,11 @@ typedef struct {
     double bound_s;    /* With a margin for error. Deadlines are planned on this. */
 } sw_run_prediction;
 
-/* Adds the group's newest run. Thread-safe, like those below. */
+/* Adds the group's newest run. Thread-safe, like those below. Past a million groups, the tenant
+ * with the most loses its stalest. A group named TENANT/NAME belongs to that tenant. */
 sw_status sw_cluster_add_run(sw_cluster *cluster, const char *group, const sw_run *run);
+/* Likewise for the pod's group, which if new belongs to the pod's tenant. */
+sw_status sw_cluster_add_pod_run(sw_cluster *cluster, const sw_pod *pod, const sw_run *run);
 /* Replaces the group's runs, oldest first. With none, forgets the group. */
 sw_status sw_cluster_set_runs(sw_cluster *cluster, const char *group, const sw_run *runs,
                               size_t count);

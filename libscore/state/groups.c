@@ -5,7 +5,7 @@
 #define GROUPS_MAX 1000000
 
 typedef struct {
-    swi_named key;
+    swi_fair_record record;
     sw_run *runs; /* Oldest first, and at least one. */
     size_t count;
 } group;
@@ -20,13 +20,13 @@ static bool run_valid(const sw_run *run)
 static void forget_group(sw_cluster *cluster, group *g)
 {
     free(g->runs);
-    swi_names_remove(&cluster->groups, &g->key);
+    swi_fair_remove(&cluster->group_order, &cluster->groups, &g->record);
 }
 
 void swi_groups_forget_before(sw_cluster *cluster, double end_s)
 {
     for (group *g = (group *)cluster->groups, *next; g; g = next) {
-        next = g->key.hh.next;
+        next = g->record.key.hh.next;
         if (g->runs[g->count - 1].end_s < end_s)
             forget_group(cluster, g);
     }
@@ -42,15 +42,15 @@ static void forget_old_groups(sw_cluster *cluster, double now_s)
 }
 
 /* Keeps as many of the group's newest runs as `kept` says, and appends the given ones. */
-static sw_status store_runs(sw_cluster *cluster, const char *name, size_t kept, const sw_run *runs,
-                            size_t count)
+static sw_status store_runs(sw_cluster *cluster, const char *name, const char *tenant, size_t kept,
+                            const sw_run *runs, size_t count)
 {
     group *g = swi_names_find(cluster->groups, name);
-    if (!g && swi_names_count(cluster->groups) >= GROUPS_MAX)
-        return SW_ELIMIT;
     kept = !g ? 0 : g->count < kept ? g->count : kept;
     sw_run *all = reallocarray(NULL, kept + count, sizeof *all);
-    if (!all || (!g && !(g = swi_names_add(&cluster->groups, name, sizeof *g)))) {
+    if (all && !g)
+        g = swi_fair_add(&cluster->group_order, &cluster->groups, name, tenant, sizeof *g);
+    if (!all || !g) {
         free(all);
         return SW_ENOMEM;
     }
@@ -60,18 +60,33 @@ static sw_status store_runs(sw_cluster *cluster, const char *name, size_t kept, 
     free(g->runs);
     g->runs = all;
     g->count = kept + count;
+    swi_fair_freshen(&g->record);
+    if (swi_names_count(cluster->groups) > GROUPS_MAX)
+        forget_group(cluster, swi_fair_first_to_go(&cluster->group_order));
     return SW_OK;
 }
 
-sw_status sw_cluster_add_run(sw_cluster *cluster, const char *name, const sw_run *run)
+static sw_status add_run(sw_cluster *cluster, const char *name, const char *tenant,
+                         const sw_run *run)
 {
     if (!cluster || !swi_name_valid(name) || !run_valid(run))
         return SW_EINVAL;
     pthread_mutex_lock(&cluster->lock);
     forget_old_groups(cluster, run->end_s);
-    sw_status status = store_runs(cluster, name, SW_RUNS_MAX - 1, run, 1);
+    sw_status status = store_runs(cluster, name, tenant, SW_RUNS_MAX - 1, run, 1);
     pthread_mutex_unlock(&cluster->lock);
     return status;
+}
+
+sw_status sw_cluster_add_run(sw_cluster *cluster, const char *name, const sw_run *run)
+{
+    return add_run(cluster, name, NULL, run);
+}
+
+sw_status sw_cluster_add_pod_run(sw_cluster *cluster, const sw_pod *given, const sw_run *run)
+{
+    sw_pod pod;
+    return swi_pod_read(given, &pod) ? add_run(cluster, pod.group, pod.tenant, run) : SW_EINVAL;
 }
 
 sw_status sw_cluster_set_runs(sw_cluster *cluster, const char *name, const sw_run *runs,
@@ -90,7 +105,7 @@ sw_status sw_cluster_set_runs(sw_cluster *cluster, const char *name, const sw_ru
     sw_status status = SW_OK;
     group *g = swi_names_find(cluster->groups, name);
     if (count)
-        status = store_runs(cluster, name, 0, runs + skipped, count - skipped);
+        status = store_runs(cluster, name, NULL, 0, runs + skipped, count - skipped);
     else if (g)
         forget_group(cluster, g);
     pthread_mutex_unlock(&cluster->lock);

@@ -7,7 +7,7 @@
 #include <sunward/runs.h>
 
 #include "base/checks.h"
-#include "base/names.h"
+#include "base/fair_order.h"
 #include "price/kernels.h"
 #include "price/run_profile.h"
 #include "state/demand.h"
@@ -200,6 +200,7 @@ struct sw_cluster {
     swi_inflow inflows[2]; /* Of pods without a GPU, and with. */
     swi_node *on_trial;
 
+    swi_fair_order group_order;
     swi_ages ended;
     swi_survival survival;
     int64_t survival_slot; /* When it was fitted. */

@@ -14,14 +14,15 @@
 enum { SAMPLES_REMEMBERED = 256, KINDS_MAX = 20000 };
 
 typedef struct {
-    swi_named key;
+    swi_fair_record record;
     double share, sampled_wall_s;
     unsigned samples;
 } kind;
 
 struct sw_use_book {
     pthread_mutex_t lock;
-    swi_named *kinds; /* Oldest first. */
+    swi_named *kinds;
+    swi_fair_order order;
 };
 
 sw_status sw_use_book_new(sw_use_book **out)
@@ -40,6 +41,7 @@ void sw_use_book_free(sw_use_book *book)
     if (!book)
         return;
     swi_names_clear(&book->kinds);
+    swi_names_clear(&book->order.tenants);
     pthread_mutex_destroy(&book->lock);
     free(book);
 }
@@ -56,18 +58,20 @@ static bool is_forgotten(const kind *k, double wall_s)
     return wall_s - k->sampled_wall_s > SW_RUNS_AGE_MAX_S;
 }
 
-static sw_status learn(sw_use_book *book, const char *name, double share, double wall_s)
+static sw_status learn(sw_use_book *book, const char *name, const char *tenant, double share,
+                       double wall_s)
 {
     kind *k = swi_names_find(book->kinds, name);
-    if (!k && swi_names_count(book->kinds) >= KINDS_MAX)
-        swi_names_remove(&book->kinds, book->kinds);
-    if (!k && !(k = swi_names_add(&book->kinds, name, sizeof *k)))
+    if (!k && !(k = swi_fair_add(&book->order, &book->kinds, name, tenant, sizeof *k)))
         return SW_ENOMEM;
     if (is_forgotten(k, wall_s))
         k->samples = 0;
     k->samples += k->samples < SAMPLES_REMEMBERED;
     k->share += (share - k->share) / k->samples;
     k->sampled_wall_s = wall_s;
+    swi_fair_freshen(&k->record);
+    if (swi_names_count(book->kinds) > KINDS_MAX)
+        swi_fair_remove(&book->order, &book->kinds, swi_fair_first_to_go(&book->order));
     return SW_OK;
 }
 
@@ -100,7 +104,7 @@ sw_status sw_use_follow(sw_use_book *book, const sw_pod *given, double start_wal
     if (!name || pod.cpu < 1 / SWI_MICRO)
         return SW_OK;
     pthread_mutex_lock(&book->lock);
-    sw_status status = learn(book, name, sample->cpu / pod.cpu, wall_s);
+    sw_status status = learn(book, name, pod.tenant, sample->cpu / pod.cpu, wall_s);
     pthread_mutex_unlock(&book->lock);
     return status;
 }

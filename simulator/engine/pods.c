@@ -173,6 +173,7 @@ void pods_end(engine *e, uint32_t index)
     sw_cluster_end_pod(e->cluster, pod->name, engine_wall_s(e));
     sw_run run = {engine_wall_s(e), pod->duration_s, pod->estimate_s, pod->input_bytes};
     /* A run that is refused only leaves the group's history shorter. */
+    sw_pod declared = pod_as_declared(pod);
     if (*pod->group)
-        sw_cluster_add_run(e->cluster, pod->group, &run);
+        sw_cluster_add_pod_run(e->cluster, &declared, &run);
 }

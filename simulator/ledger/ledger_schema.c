@@ -139,7 +139,14 @@ static const char format_3[] =
     "CREATE VIEW pod_totals AS SELECT * FROM retired_pods UNION ALL"
     " SELECT namespace, site, stay_number = 1, energy_wh, import_wh, carbon_g, money,"
     " arrival_s IS NOT NULL, saved_import_wh, saved_carbon_g, saved_money"
-    " FROM pods WHERE start_s < (SELECT booked_until_s FROM run);";
+    " FROM pods WHERE start_s < (SELECT booked_until_s FROM run);"
+
+    /* Groups are forgotten by namespace, and so leave Redis in any order. */
+    "CREATE INDEX groups_by_namespace ON groups"
+    " (substr(name, 1, instr(name, '/')), newest_run DESC);"
+    "CREATE TABLE forgotten_groups (published_run INTEGER PRIMARY KEY);"
+    "CREATE TRIGGER withdraw_group AFTER DELETE ON groups WHEN old.published_run"
+    " BEGIN INSERT OR IGNORE INTO forgotten_groups VALUES (old.published_run); END;";
 
 void ledger_schema_upgrade(database *db, int version)
 {

@@ -5,10 +5,15 @@ enum { RUNS_PER_SWEEP = 1024 };
 
 static void forget_old_groups(database *ledger, double now_s)
 {
+    database_run(ledger, "DELETE FROM groups WHERE end_s < ?", NUMBER(now_s - SW_RUNS_AGE_MAX_S));
+    double count = database_number(ledger, database_select(ledger, "SELECT count(*) FROM groups"));
+    if (count <= HISTORY_GROUPS_MAX)
+        return;
     database_run(ledger,
-                 "DELETE FROM groups WHERE end_s < ? OR newest_run <="
-                 " (SELECT newest_run FROM groups ORDER BY newest_run DESC LIMIT 1 OFFSET ?)",
-                 NUMBER(now_s - SW_RUNS_AGE_MAX_S), NUMBER(HISTORY_GROUPS_MAX));
+                 "DELETE FROM groups WHERE newest_run IN (SELECT newest_run FROM groups"
+                 " ORDER BY row_number() OVER (PARTITION BY substr(name, 1, instr(name, '/'))"
+                 " ORDER BY newest_run DESC) DESC, newest_run LIMIT ?)",
+                 NUMBER(count - HISTORY_GROUPS_MAX));
 }
 
 void run_history_add(database *ledger, const char *group, const sw_run *run)
@@ -44,6 +49,17 @@ static size_t read_runs(database *ledger, const char *group, sw_run runs[SW_RUNS
     return count;
 }
 
+static void withdraw_forgotten(database *ledger, sw_redis *redis, bool intact)
+{
+    sqlite3_stmt *row = database_query(ledger, "SELECT published_run FROM forgotten_groups WHERE ?",
+                                       NUMBER(intact));
+    while (database_next(ledger, row)) {
+        uint64_t sequence = (uint64_t)column_number(row, 0, 0);
+        sw_redis_remove_runs(redis, sequence, sequence);
+    }
+    database_script(ledger, "DELETE FROM forgotten_groups");
+}
+
 void run_history_publish(database *ledger, sw_redis *redis, bool intact, uint64_t *sequence)
 {
     uint64_t after = *sequence = intact ? *sequence : 0;
@@ -64,7 +80,5 @@ void run_history_publish(database *ledger, sw_redis *redis, bool intact, uint64_
         return;
     database_run(ledger, "UPDATE groups SET published_run = newest_run WHERE newest_run > ?",
                  NUMBER(after));
-    double oldest =
-        database_number(ledger, database_select(ledger, "SELECT min(newest_run) FROM groups"));
-    sw_redis_remove_runs(redis, 0, (uint64_t)fmax(oldest - 1, 0));
+    withdraw_forgotten(ledger, redis, intact);
 }

@@ -7,7 +7,7 @@
 
 #include "ledger/database.h"
 
-/* Beyond this, those that ran longest ago are forgotten. */
+/* Beyond this, the namespace that has the most loses those that ran longest ago. */
 enum { HISTORY_GROUPS_MAX = 100000 };
 
 void run_history_add(database *ledger, const char *group, const sw_run *run);

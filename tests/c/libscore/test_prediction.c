@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include <sunward/runs.h>
 
 #include "support/check.h"
@@ -75,11 +77,52 @@ static void test_run_time_that_follows_input_size(void **state)
     assert_true(overran < RUNS / 100);
 }
 
+static bool is_remembered(small_cluster *c, const char *group)
+{
+    sw_pod pod = pod_of("p", 1);
+    pod.group = group;
+    sw_run_prediction prediction;
+    assert_int_equal(sw_cluster_predict_run(c->cluster, &pod, NOON_S, &prediction), SW_OK);
+    return prediction.basis == SW_RUN_FROM_RECENT_RUNS;
+}
+
+static void finish(small_cluster *c, const char *tenant, const char *group)
+{
+    sw_pod pod = pod_of("p", 1);
+    pod.group = group;
+    pod.tenant = tenant;
+    assert_int_equal(sw_cluster_add_pod_run(c->cluster, &pod, &(sw_run){NOON_S, 60, 0, 0}), SW_OK);
+}
+
+/* A trace's pods state their tenant. Groups from Redis have it in their name. */
+static void test_a_flood_of_groups_costs_only_its_own_tenant(void **state)
+{
+    small_cluster *c = *state;
+    const sw_run run = {NOON_S, 60, 0, 0};
+    finish(c, "quiet", "nightly");
+    assert_int_equal(sw_cluster_set_runs(c->cluster, "live/nightly", &run, 1), SW_OK);
+    for (int i = 0; i < 1000100; i++) {
+        char group[32];
+        snprintf(group, sizeof group, "once-%d", i);
+        finish(c, "busy", i % 100000 ? group : "recurs");
+    }
+    finish(c, "new", "weekly");
+    assert_int_equal(sw_cluster_add_run(c->cluster, "newer/weekly", &run), SW_OK);
+
+    static const char *const kept[] = {"nightly",      "live/nightly", "weekly",
+                                       "newer/weekly", "recurs",       "once-95"};
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        if (!is_remembered(c, kept[i]))
+            fail_msg("%s is forgotten", kept[i]);
+    assert_false(is_remembered(c, "once-94"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cluster_test(test_what_a_prediction_goes_by),
         cluster_test(test_run_time_that_follows_input_size),
+        cluster_test(test_a_flood_of_groups_costs_only_its_own_tenant),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -90,13 +90,15 @@ static void test_what_a_new_pod_is_expected_to_use(void **state)
 
 static void test_the_book_is_bounded(void **state)
 {
+    measure(*state, "quiet/nightly", NULL, 2);
     char group[16];
-    for (int i = 0; i <= 20000; i++) {
+    for (int i = 0; i < 20000; i++) {
         snprintf(group, sizeof group, "%d", i);
         measure(*state, group, NULL, 1);
     }
     assert_true(expected(*state, (sw_pod){.group = "0"}, NOON_S) == -1);
     assert_true(expected(*state, (sw_pod){.group = "1"}, NOON_S) == 0.25);
+    assert_true(expected(*state, (sw_pod){.group = "quiet/nightly"}, NOON_S) == 0.5);
 }
 
 int main(void)

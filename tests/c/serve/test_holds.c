@@ -154,14 +154,14 @@ static void test_run_times_outlast_every_restart(void **state)
 }
 
 typedef struct {
-    size_t groups, longest;
+    size_t groups, longest, quiet;
 } history_size;
 
 static sw_status measure_group(void *context, const char *group, const sw_run *runs, size_t count)
 {
-    (void)group;
     (void)runs;
     history_size *size = context;
+    size->quiet += strncmp(group, "quiet/", 6) == 0;
     size->groups++;
     size->longest = count > size->longest ? count : size->longest;
     return SW_OK;
@@ -215,6 +215,43 @@ static void test_history_is_bounded_and_only_changes_are_read(void **state)
     scenario_free(s);
 }
 
+static void add_one_offs(database *ledger, const char *namespace_name, int first, int count)
+{
+    for (int i = first; i < first + count; i++) {
+        char group[32];
+        snprintf(group, sizeof group, "%s/job/%d", namespace_name, i);
+        run_history_add(ledger, group, &(sw_run){.end_s = i, .duration_s = 60});
+    }
+}
+
+static void test_a_flood_of_jobs_costs_only_its_own_namespace(void **state)
+{
+    /* So many that the last one is followed by a sweep. */
+    enum { QUIET = 50, EARLY = 1000, RUNS = 99 * 1024 };
+    rig *r = *state;
+    scenario *s = scratch_scenario(r->dir, TWO_SITES("1d"), ONE_POD);
+    live_books books;
+    failure why;
+    assert_true(live_books_open(&books, s, NULL, &(sw_clock){.speed = 1}, &why));
+    database *ledger = &books.ledger.db;
+    sw_serve_heartbeat serve = {.publisher = 1};
+    add_one_offs(ledger, "quiet", 0, QUIET);
+    add_one_offs(ledger, "busy", QUIET, EARLY);
+    assert_int_equal(publish_and_read(r, ledger, &serve, 0).groups, QUIET + EARLY);
+
+    add_one_offs(ledger, "busy", QUIET + EARLY, RUNS - QUIET - EARLY);
+    history_size left = publish_and_read(r, ledger, &serve, 0);
+    assert_int_equal(left.quiet, QUIET);
+    assert_int_equal(left.groups, HISTORY_GROUPS_MAX);
+    static const char oldest_sql[] = "SELECT min(end_s) FROM runs WHERE group_name GLOB 'busy/*'";
+    assert_near(database_number(ledger, database_select(ledger, oldest_sql)),
+                QUIET + RUNS - HISTORY_GROUPS_MAX, 0);
+    assert_near(database_number(ledger, database_select(ledger, "SELECT count(*) FROM runs")),
+                HISTORY_GROUPS_MAX, 0);
+    live_books_close(&books);
+    scenario_free(s);
+}
+
 int main(void)
 {
     signal(SIGPIPE, SIG_IGN);
@@ -223,6 +260,7 @@ int main(void)
         rig_test(test_the_ledger_books_savings_and_start_up_energy),
         rig_test(test_run_times_outlast_every_restart),
         rig_test(test_history_is_bounded_and_only_changes_are_read),
+        rig_test(test_a_flood_of_jobs_costs_only_its_own_namespace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
