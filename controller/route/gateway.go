@@ -36,6 +36,7 @@ type gatewayRouter struct {
 	reports  *reporter
 	routes   dynamic.NamespaceableResourceInterface
 	informer cache.SharedIndexInformer
+	pods     podIndex
 
 	shares, nextShares map[ruleID]shares // Of the last pass, and of this one.
 }
@@ -96,7 +97,7 @@ func ignoreNotFound(err error) error {
 }
 
 func (g *gatewayRouter) pass(ctx context.Context, routes []*unstructured.Unstructured, refusal error) error {
-	g.nextShares = map[ruleID]shares{}
+	g.nextShares, g.pods = map[ruleID]shares{}, podIndex{}
 	var errs []error
 	for _, object := range routes {
 		client, name := g.routes.Namespace(object.GetNamespace()), cache.MetaObjectToName(object)
@@ -195,7 +196,7 @@ func (g *gatewayRouter) findReplicas(r *rule, namespace string) error {
 		if service == nil {
 			continue
 		}
-		pods, err := readyPods(g.env, service)
+		pods, err := g.pods.readyPods(g.env, service)
 		if err != nil {
 			return err
 		}

@@ -95,9 +95,10 @@ func (h *haproxyRouter) pass(ctx context.Context, refusal error) error {
 	for _, f := range h.farms {
 		ratesPerS[f.owner] += f.traffic.ratePerS
 	}
+	index := podIndex{}
 	for _, f := range current {
 		f.refusal = cmp.Or(refusal, f.refusal)
-		errs = append(errs, h.settle(ctx, f, ratesPerS[f.owner]))
+		errs = append(errs, h.settle(ctx, index, f, ratesPerS[f.owner]))
 	}
 	if !h.env.DryRun {
 		errs = append(errs, h.journal.save(ctx))
@@ -158,7 +159,7 @@ func (h *haproxyRouter) read(ctx context.Context, proxy haproxy.Client) (farms [
 	return farms, nil
 }
 
-func (h *haproxyRouter) settle(ctx context.Context, f *farm, serviceRatePerS float64) (err error) {
+func (h *haproxyRouter) settle(ctx context.Context, index podIndex, f *farm, serviceRatePerS float64) (err error) {
 	if f.refusal == nil && !f.traffic.known {
 		return nil // A rate takes two readings.
 	}
@@ -169,7 +170,7 @@ func (h *haproxyRouter) settle(ctx context.Context, f *farm, serviceRatePerS flo
 		targets[i] = target{name: server.Name, present: server.Weight, own: own[server.Name].Own}
 	}
 
-	result := f.decide(h.env, targets, serviceRatePerS)
+	result := f.decide(h.env, index, targets, serviceRatePerS)
 	if !h.env.DryRun {
 		if result.why == nil || h.journal.backends[id] != nil {
 			h.journal.put(id, own)
@@ -206,11 +207,11 @@ func (f *farm) ownWeights(recorded map[string]ownWeight) map[string]ownWeight {
 	return own
 }
 
-func (f *farm) decide(env *loop.Env, targets []target, serviceRatePerS float64) outcome {
+func (f *farm) decide(env *loop.Env, index podIndex, targets []target, serviceRatePerS float64) outcome {
 	if f.refusal != nil {
 		return f.shares.giveUp(targets, f.refusal)
 	}
-	pods, err := readyPods(env, f.service)
+	pods, err := index.readyPods(env, f.service)
 	if err != nil {
 		return f.shares.giveUp(targets, err)
 	}
