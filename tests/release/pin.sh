@@ -1,18 +1,14 @@
 #!/usr/bin/env bash
 # pin.sh CHECKOUT [PART...]: has the release, checked out and built there by `make`, write what the
-# tests here compare with. The parts are sources, stored and interface. It needs faketime and
-# python3. The result is committed, and is never written again to make a test pass.
+# tests here compare with. The parts are sources, stored and interface. The second needs faketime
+# and python3. The result is committed, and is never written again to make a test pass.
 set -euo pipefail
 release=$(realpath "${1:?usage: $0 CHECKOUT [PART...]}")
 SUNWARD_BIN=$release/build/bin
-# shellcheck source=tests/release/lib.sh
-source tests/release/lib.sh
+# shellcheck source=tests/release/interface.sh
+source tests/release/interface.sh
 
 start_s=1748822400
-# A fixed time that is past on every machine, since nothing from the future is read back.
-clock_offset_s=$((start_s + 12 * 3600 + 300 - EPOCHSECONDS))
-at_noon=(env "LD_PRELOAD=$(faketime now printenv LD_PRELOAD)" "FAKETIME=$clock_offset_s"
-	FAKETIME_DONT_FAKE_MONOTONIC=1)
 library=(-L"$release/build/lib" "-Wl,-rpath,$release/build/lib" -lscore)
 
 pin_sources() {
@@ -21,6 +17,7 @@ pin_sources() {
 		git -C "$release" archive --format=tar.gz HEAD "$folder" >"$pinned/$folder.tar.gz"
 	done
 	cp "$release/manifests/chart/values.yaml" "$pinned"
+	exports "$release/build/lib/libscore.so" >"$pinned/exports.txt"
 }
 
 # As commands for redis-cli, which any version of Redis takes.
@@ -76,6 +73,10 @@ pin_ledger_and_redis() {
 }
 
 pin_stored() {
+	# A fixed time that is past on every machine, since nothing from the future is read back.
+	clock_offset_s=$((start_s + 12 * 3600 + 300 - EPOCHSECONDS))
+	at_noon=(env "LD_PRELOAD=$(faketime now printenv LD_PRELOAD)" "FAKETIME=$clock_offset_s"
+		FAKETIME_DONT_FAKE_MONOTONIC=1)
 	pin_feed_cache
 	pin_ledger_and_redis
 	"$bin/sunward" fit "$inputs/measured.csv" --name fitted --cpu 8 --memory 32Gi \
@@ -86,6 +87,13 @@ pin_stored() {
 	"$bin/sunward" status --redis "$redis" --json | jq --compact-output . >"$pinned/status.json"
 	compile tests/release/programs/read.c "${library[@]}"
 	"$work/read" "$redis" | LC_ALL=C sort >"$pinned/read.txt"
+}
+
+pin_interface() {
+	local name tree=$release
+	for name in "${lists[@]}"; do
+		list "$name" >"$pinned/$name.txt"
+	done
 }
 
 mkdir -p "$pinned"
