@@ -464,7 +464,12 @@ static void test_a_report_spans_sites_that_come_change_and_go(void **state)
     assert_null(strstr(output_of(run_report(dir, "--from", "2024-06-01T02:00Z")), "was changed"));
 }
 
-#define pick(seed, choices) (choices)[(size_t)random_between(seed, 0, COUNT_OF(choices))]
+static size_t random_below(uint64_t *seed, size_t count)
+{
+    return (size_t)random_between(seed, 0, (double)count);
+}
+
+#define pick(seed, choices) (choices)[random_below(seed, COUNT_OF(choices))]
 
 typedef struct {
     sw_node node; /* With no cores, it is not in the cluster. */
@@ -503,8 +508,7 @@ static void draw_stay(live_books *books, uint64_t *seed, const char *node, doubl
     stay.gpu = random_chance(seed, 0.3);
     stay.startup_wh = random_between(seed, 0, 5);
     stay.end_wall_s = now_s + random_between(seed, 1, 5000);
-    /* A second report of a running stay would be a change of use, of which a replay has the mean.
-     */
+    /* Word of a running stay would change its use, and a replay has only the mean of that. */
     const open_stay *latest;
     HASH_FIND_STR(books->stays.latest, stay.uid, latest);
     if (!latest || latest->kept.end_s <= books->scenario->start_s + now_s ||
