@@ -144,6 +144,14 @@ sw_status sw_cluster_end_pod(sw_cluster *cluster, const char *uid, double wall_s
 /* The pod never ran: its bind failed, or it was deleted while held. SW_ENOTFOUND is harmless. */
 sw_status sw_cluster_forget_pod(sw_cluster *cluster, const char *uid);
 
+typedef struct {
+    double cpu, memory_gib, gpu;
+} sw_room;
+
+/* What is neither requested nor claimed on a node now, to a millionth. SW_ENOFIT if it is closed.
+ */
+sw_status sw_cluster_node_room(sw_cluster *cluster, sw_node_id node, sw_room *room);
+
 /* Whether a node's model is sw_model_estimate's. */
 bool sw_cluster_node_estimated(sw_cluster *cluster, sw_node_id node);
 

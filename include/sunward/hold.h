@@ -75,8 +75,9 @@ sw_status sw_cluster_find_hold(sw_cluster *cluster, const char *uid, sw_hold *ou
 /* When the next review is due, or INFINITY. Any change to the cluster may bring it forward. */
 double sw_cluster_next_review_wall_s(sw_cluster *cluster);
 
-/* Plans one hold again that is due, the most urgent first. Call it until SW_ENOTFOUND. A pod is
- * released by its latest start, whatever data is missing. Allocates nothing. */
+/* Plans one hold again: one whose start has come, or else the most urgent of those that a new
+ * forecast concerns. Call it until SW_ENOTFOUND. A pod is released by its latest start, whatever
+ * data or memory is missing. */
 sw_status sw_cluster_review_hold(sw_cluster *cluster, double wall_s, sw_hold *out);
 
 /* "better_start" and so on. Static. */

@@ -4,7 +4,8 @@
 
 #include <sunward/cluster.h>
 
-/* Room on a node that is kept from other pods by their scores, and keeps or wakes the node. */
+/* Room on a node, from one time until another. It keeps or wakes the node for its start, and from
+ * then on is kept from other pods by their scores. */
 typedef struct {
     size_t size;
     const char *key; /* Claiming a key again replaces its claim. */
@@ -13,6 +14,10 @@ typedef struct {
     const char *owner;
     double cpu, memory_gib, gpu;
     double from_wall_s, until_wall_s;
+    /* It is a held pod's plan, which only other plans keep clear of. Such a pod is expected to add
+     * added_w at its site's meter. */
+    double added_w;
+    bool planned;
 } sw_claim;
 
 #define SW_CLAIM_INIT            \

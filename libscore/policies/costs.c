@@ -17,10 +17,28 @@ void swi_cost_by_site(const swi_question *question,
         costs[id] = cluster->site_costs[cluster->table.columns.site[id]];
 }
 
+swi_units swi_draw_watt_cost(const swi_question *question, swi_site_entry *entry)
+{
+    const swi_run_profile *run = &question->run;
+    swi_units cost = {0};
+    if (question->draw_w > 0 && entry->price_follows_load) {
+        swi_units prices[SWI_CELLS_MAX + 1];
+        size_t count = swi_site_prices(question->cluster, entry, question->draw_w,
+                                       run->total_s / SWI_HOUR_S, run->end_s, prices);
+        return swi_watt_cost_by_cells(prices, count, swi_outlook_start_s(&entry->site->outlook),
+                                      run);
+    }
+    for (swi_unit unit = 0; unit < SWI_UNIT_COUNT; unit++)
+        cost[unit] = swi_watt_cost(swi_site_plan(question->cluster, entry), run, unit);
+    return cost;
+}
+
 float swi_planned_watt_cost(const swi_question *question, swi_site_entry *entry, swi_units weights)
 {
     if (!swi_site_fresh(entry, question->wall_s))
         return NAN;
+    if (question->draw_w > 0)
+        return swi_weighted(weights, swi_draw_watt_cost(question, entry));
     const swi_plan *plan = swi_site_plan(question->cluster, entry);
     const swi_run_profile *run = &question->run;
     float cost = 0;
@@ -39,7 +57,7 @@ void swi_add_startup_cost(const swi_question *question, swi_units weights, float
         const swi_site_entry *entry = &cluster->site_entries[i];
         cluster->site_costs[i] =
             entry->pue * (float)question->pod->startup_wh *
-            swi_weighted(weights, swi_plan_price(&entry->plan, question->run.first_slot));
+            swi_weighted(weights, swi_plan_price(&entry->plan, question->run.start_s));
     }
     for (size_t id = 0, count = swi_id_count(cluster); id < count; id++)
         costs[id] += cluster->site_costs[cluster->table.columns.site[id]];

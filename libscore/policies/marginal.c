@@ -1,4 +1,4 @@
-/* What the pod will really add: its watts, times the price of a watt in each coming slot, times
+/* What the pod will really add: its watts, times the price of a watt in each coming step, times
  * the chance that it still runs then. */
 #include "policies/policy.h"
 #include "policies/pull.h"
@@ -42,46 +42,55 @@ static void cost(const swi_question *question, float *costs)
     swi_add_link_costs(question, costs);
 }
 
-/* The price of a watt, summed from the start of the present slot. */
+/* The price of a watt, summed over the cells from the present one. */
 typedef struct {
-    double origin_s;
-    double per_wh[SW_HORIZON_SLOTS + 1]; /* The last holds from then on. */
-    double before[SW_HORIZON_SLOTS + 1];
+    size_t last; /* Its price holds from then on. */
+    double per_cell[SWI_CELLS_MAX + 1], before[SWI_CELLS_MAX + 1];
 } price_curve;
 
-static size_t slot_in(const price_curve *curve, double time_s)
+static void find_curve(const swi_question *question, swi_site_entry *entry,
+                       const swi_starts *starts, price_curve *curve)
 {
-    return (size_t)swi_clamp((time_s - curve->origin_s) / SW_SLOT_S, 0, SW_HORIZON_SLOTS);
+    swi_units weights = unit_weights(question->parameters), prices[SWI_CELLS_MAX + 1];
+    size_t count =
+        swi_site_prices(question->cluster, entry, question->draw_w, starts->run_s / SWI_HOUR_S,
+                        swi_start_s(starts, starts->count - 1) + starts->run_s, prices);
+    size_t present = swi_outlook_cell(&entry->site->outlook, starts->now_s);
+    present = present < count ? present : count - 1;
+    curve->last = count - 1 - present;
+    double sum = 0;
+    for (size_t cell = 0; cell <= curve->last; cell++) {
+        curve->per_cell[cell] =
+            swi_weighted(weights, prices[present + cell]) * (SWI_CELL_S / SWI_HOUR_S);
+        curve->before[cell] = sum;
+        sum += curve->per_cell[cell];
+    }
 }
 
-static double watt_cost_until(const price_curve *curve, double time_s)
+static size_t cell_in(const price_curve *curve, double cells)
 {
-    size_t slot = slot_in(curve, time_s);
-    double inside_s = time_s - curve->origin_s - (double)slot * SW_SLOT_S;
-    return curve->before[slot] + curve->per_wh[slot] * inside_s / SWI_HOUR_S;
+    return (size_t)(int)swi_min(cells, (double)(int)curve->last);
+}
+
+static double watt_cost_until(const price_curve *curve, double cells)
+{
+    size_t cell = cell_in(curve, cells);
+    return curve->before[cell] + curve->per_cell[cell] * (cells - (int)cell);
 }
 
 static void start_costs(const swi_question *question, swi_site_entry *entry,
                         const swi_starts *starts, swi_start_costs *costs)
 {
-    const swi_plan *plan = swi_site_plan(question->cluster, entry);
-    swi_units weights = unit_weights(question->parameters);
-    int64_t first_slot = swi_slot_of(starts->now_s);
-    price_curve curve = {.origin_s = (double)first_slot * SW_SLOT_S};
-    for (size_t slot = 0; slot <= SW_HORIZON_SLOTS; slot++) {
-        curve.per_wh[slot] =
-            swi_weighted(weights, swi_plan_price(plan, first_slot + (int64_t)slot));
-        if (slot > 0)
-            curve.before[slot] =
-                curve.before[slot - 1] + curve.per_wh[slot - 1] * SW_SLOT_S / SWI_HOUR_S;
-    }
-
-    double startup_wh = entry->pue * question->pod->startup_wh;
+    price_curve curve;
+    find_curve(question, entry, starts, &curve);
+    double run_cells = starts->run_s / SWI_CELL_S;
+    double startup_w = entry->pue * question->pod->startup_wh * (SWI_HOUR_S / SWI_CELL_S);
+    double past_cells = (starts->now_s - swi_cell_start_s(starts->now_s)) / SWI_CELL_S;
     for (size_t k = 0; k < starts->count; k++) {
-        double start_s = swi_start_s(starts, k);
-        costs->per_watt[k] = (float)(watt_cost_until(&curve, start_s + starts->run_s) -
-                                     watt_cost_until(&curve, start_s));
-        costs->fixed[k] = (float)(startup_wh * curve.per_wh[slot_in(&curve, start_s)]);
+        double start = k ? (int)k : past_cells;
+        costs->per_watt[k] =
+            (float)(watt_cost_until(&curve, start + run_cells) - watt_cost_until(&curve, start));
+        costs->fixed[k] = (float)(startup_w * curve.per_cell[cell_in(&curve, start)]);
     }
     costs->per_watt[0] -= WAIT_GAIN_MIN * fabsf(costs->per_watt[0]);
 }

@@ -1,8 +1,13 @@
 /* S.C.A.L.E's rule: run the waiting pods as one batch, centred on the peak of renewable share in
  * the next 24 hours, so many at a time, in order of latest start. */
-#include "plan/hold/hold.h"
+#include "policies/policy.h"
+#include "state/holds.h"
 
 enum { CONCURRENCY };
+
+/* A batch is made up from this many of the oldest holds, which bounds the time that a plan takes.
+ */
+enum { BATCH_MAX = 512 };
 
 /* The peak that a pod can reach, and when the share first climbs higher than that. */
 typedef struct {
@@ -49,13 +54,17 @@ static double start_in_batch_s(const swi_question *question, const swi_starts *s
 {
     double count = 1, ahead = 0, work_s = starts->run_s;
     bool older = true;
-    SWI_EACH(const swi_hold, hold, question->cluster->holds) {
+    size_t seen = 0;
+    SWI_EACH(const swi_hold, hold, question->cluster->holds.by_uid) {
+        if (++seen > BATCH_MAX)
+            break;
         const sw_hold *other = &hold->view;
         double reach_s = other->latest_start_s + other->expected_run_s / 2;
         if (&hold->pod == question->pod) {
             older = false;
         } else if (other->held && hold->policy->kind == question->policy->kind &&
-                   reach_s >= top.time_s && reach_s <= top.surpassed_s) {
+                   hold->pool->bank_count > 0 && reach_s >= top.time_s &&
+                   reach_s <= top.surpassed_s) {
             count++;
             work_s += other->expected_run_s;
             ahead += other->latest_start_s < starts->latest_s ||

@@ -22,27 +22,23 @@ typedef struct {
     sw_run_prediction prediction;
     double wall_s, now_s;     /* now_s is simulated. */
     const double *parameters; /* In the order of the policy's table. */
-    swi_run_profile run;      /* Set if the policy reads forecasts or has a watt_cost. */
+    /* The watts at the meter that a price is wanted for. At 0 it is that of a first watt. */
+    float draw_w;
+    swi_run_profile run; /* Set if the policy reads forecasts or has a watt_cost. */
 } swi_question;
 
 /* question.c */
 bool swi_request_read(const sw_request *given, sw_request *request, sw_pod *pod);
+/* Brings the calendar up to that time. */
 swi_question swi_ask(sw_cluster *cluster, const sw_policy *policy, const sw_pod *pod,
                      double wall_s);
 
 /* A held pod may start now, or at each five minutes on the clock up to its latest start. */
-enum { SWI_CELL_S = 300, SWI_CELLS_MAX = SW_HORIZON_SLOTS * SW_SLOT_S / SWI_CELL_S };
-
 typedef struct {
     size_t count;
     double now_s, latest_s, run_s;
     double room_s; /* How much of the run needs room. */
 } swi_starts;
-
-static inline double swi_cell_start_s(double time_s)
-{
-    return floor(time_s / SWI_CELL_S) * SWI_CELL_S;
-}
 
 static inline double swi_start_s(const swi_starts *starts, size_t k)
 {
@@ -97,16 +93,24 @@ void swi_add_startup_cost(const swi_question *question, swi_units weights, float
 /* A watt_cost: the planned price of a watt over the run, with each unit weighted. */
 float swi_planned_watt_cost(const swi_question *question, swi_site_entry *entry, swi_units weights);
 
+/* What a watt of the question's draw adds to the site's bill over the run, in each unit. */
+swi_units swi_draw_watt_cost(const swi_question *question, swi_site_entry *entry);
+
 void swi_cost_by_grid_carbon(const swi_question *question, float *costs);
 
 /* The cores that the pod is taken to use. */
 float swi_added_cpu(const swi_question *question);
 /* The part of a node's avoidable idle power that the pod is taken to cause. */
 float swi_idle_share_w(const swi_question *question, const swi_room *room);
-/* What the pod adds on a node, with that share. */
+/* What the pod adds on a node that is awake: without that share, and with it. */
+float swi_drawn_w(const swi_question *question, const swi_node *node);
 float swi_node_watts(const swi_question *question, const swi_node *node);
 /* The same at the site's meter. */
 float swi_node_added_w(const swi_question *question, const swi_node *node);
+/* For a later start, when nobody knows what else such a node runs: what the pod is likely to add at
+ * the meter, and the most that it could. */
+float swi_likely_added_w(const swi_question *question, const swi_node *node);
+float swi_most_added_w(const swi_question *question, const swi_node *node);
 
 static inline float swi_weighted(swi_units weights, swi_units amounts)
 {

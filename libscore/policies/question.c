@@ -13,7 +13,8 @@ bool swi_request_read(const sw_request *given, sw_request *request, sw_pod *pod)
 
 swi_question swi_ask(sw_cluster *cluster, const sw_policy *policy, const sw_pod *pod, double wall_s)
 {
-    double now_s = sw_clock_simulated_s(&cluster->clock, wall_s);
+    swi_calendar_advance(cluster, wall_s);
+    double now_s = cluster->calendar.now_s;
     return (swi_question){.cluster = cluster,
                           .policy = policy,
                           .pod = pod,
@@ -31,30 +32,59 @@ float swi_added_cpu(const swi_question *question)
                           ADDED_CPU_MIN);
 }
 
+static double share_of(const swi_resources *requests, const swi_room *room)
+{
+    return swi_clamp(swi_max((float)requests->cpu_micro * room->cpu_share_per_micro,
+                             (float)requests->memory_kib * room->memory_share_per_kib),
+                     IDLE_SHARE_MIN, 1);
+}
+
 /* Its share of the node's room, and more the emptier it leaves the node: the likelier it is then
  * that this pod alone keeps the node on. So pods pack, also against the stock scores. */
 float swi_idle_share_w(const swi_question *question, const swi_room *room)
 {
-    const swi_resources *requests = &question->requests;
-    double share = swi_max((float)requests->cpu_micro * room->cpu_share_per_micro,
-                           (float)requests->memory_kib * room->memory_share_per_kib);
+    double share = share_of(&question->requests, room);
     double free_share = swi_min(swi_free_cpu_share(room),
                                 (float)room->free_memory_kib * room->memory_share_per_kib);
-    share = swi_clamp(share, IDLE_SHARE_MIN, 1);
     double left = swi_max(free_share - share, 0);
     return room->avoidable_w * (float)(room->empty ? 1 + 2 * share * left : share * (1 + 2 * left));
 }
 
-float swi_node_watts(const swi_question *question, const swi_node *node)
+float swi_drawn_w(const swi_question *question, const swi_node *node)
 {
     const swi_node_table *table = &question->cluster->table;
     float cpu_w = swi_added_watts(&node->shape->lines, swi_point_of(&table->columns, node->id),
                                   swi_added_cpu(question));
-    return cpu_w + (float)swi_extra_w(node->shape, &question->requests) +
-           swi_idle_share_w(question, &table->room[node->id]);
+    return cpu_w + (float)swi_extra_w(node->shape, &question->requests);
+}
+
+float swi_node_watts(const swi_question *question, const swi_node *node)
+{
+    return swi_drawn_w(question, node) +
+           swi_idle_share_w(question, swi_room_of(question->cluster, node));
 }
 
 float swi_node_added_w(const swi_question *question, const swi_node *node)
 {
     return swi_entry_of(question->cluster, node->site)->pue * swi_node_watts(question, node);
+}
+
+float swi_likely_added_w(const swi_question *question, const swi_node *node)
+{
+    const swi_shape *shape = node->shape;
+    const swi_room *room = swi_room_of(question->cluster, node);
+    double cpu = swi_max(swi_used_cpu(shape, &question->requests), ADDED_CPU_MIN);
+    double watts = swi_working_w(shape) * swi_min(cpu / shape->reference_cpu, 1) +
+                   swi_extra_w(shape, &question->requests) +
+                   room->avoidable_w * share_of(&question->requests, room);
+    return swi_entry_of(question->cluster, node->site)->pue * (float)watts;
+}
+
+/* Alone on the node, it may be all that keeps that awake. */
+float swi_most_added_w(const swi_question *question, const swi_node *node)
+{
+    double alone_w = swi_awake_w(node, &question->requests) - node->shape->curve.watts[0] +
+                     swi_room_of(question->cluster, node)->avoidable_w;
+    return fmaxf(swi_entry_of(question->cluster, node->site)->pue * (float)alone_w,
+                 swi_likely_added_w(question, node));
 }

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "state/state.h"
+#include "state/holds.h"
 #include "state/ties.h"
 
 #define SPEED_MAX 1e9
@@ -18,6 +18,10 @@ sw_status sw_cluster_new(uint64_t seed, sw_cluster **out)
     cluster->seed = seed;
     cluster->latest_wall_s = SWI_LONG_AGO_S;
     cluster->survival_slot = INT64_MIN;
+    cluster->watched_since_s = INFINITY;
+    cluster->calendar.wall_s = cluster->calendar.now_s = SWI_LONG_AGO_S;
+    swi_calendar_outdate(&cluster->calendar);
+    swi_fleet_changed(cluster);
     if (!swi_site_named(cluster, "")) {
         sw_cluster_free(cluster);
         return SW_ENOMEM;
@@ -31,7 +35,11 @@ void sw_cluster_free(sw_cluster *cluster)
     if (!cluster)
         return;
     swi_holds_free(cluster);
+    swi_pools_free(cluster);
     swi_ties_free(cluster);
+    SWI_EACH(swi_node, node, cluster->nodes)
+        free(node->line);
+    swi_names_clear(&cluster->tenants);
     swi_groups_forget_before(cluster, INFINITY);
     swi_names_clear(&cluster->claims);
     swi_names_clear(&cluster->estimates);
@@ -56,6 +64,7 @@ sw_status sw_cluster_set_clock(sw_cluster *cluster, const sw_clock *clock)
     if (clock->wall_s != cluster->clock.wall_s ||
         clock->simulated_s != cluster->clock.simulated_s || clock->speed != cluster->clock.speed) {
         swi_holds_change_clock(cluster, clock);
+        swi_calendar_outdate(&cluster->calendar);
         memset(cluster->inflows, 0, sizeof cluster->inflows);
     }
     cluster->clock = *clock;

@@ -1,55 +1,177 @@
 #include "state/demand.h"
 
-#include "base/checks.h"
+#include "state/pools.h"
 
 #define FADE_S SWI_DAY_S
 /* The first few arrivals say little about a rate. */
 #define WATCHED_MIN_S (6 * SWI_HOUR_S)
-#define NEGLIGIBLE_CPU 1e-6
+/* After the clock is set this far back, the past means nothing. */
+#define FORGET_S (60 * SWI_DAY_S)
+#define TENANT_FADE_S (7 * SWI_DAY_S)
+/* A tenant is believed up to this many times what its pods really take. Honest estimates are rough,
+ * and room that is booked too briefly is worse than room that is booked too long. */
+#define BENEFIT_OF_DOUBT 2
 
 static double fade(double age_s)
 {
-    return exp(-swi_max(age_s, 0) / FADE_S);
+    return age_s > 0 ? exp(-age_s / FADE_S) : 1;
 }
 
-/* Brings the sums up to now_s, and adds the arrival `times` times. */
-static void accumulate(swi_demand *demand, double now_s, const swi_arrival *arrival, double times)
+void swi_demand_merge(swi_demand *sum, const swi_demand *part, double times)
 {
-    double kept = fade(now_s - demand->last_s);
-    demand->last_s = swi_max(demand->last_s, now_s);
+    double age_s = part->last_s - sum->last_s;
+    if (sum->last_s == 0 || age_s < -FORGET_S) {
+        if (part->last_s == 0)
+            return;
+        *sum = (swi_demand){.last_s = part->last_s};
+        age_s = 0;
+    }
+    double kept = fade(age_s), added = times * fade(-age_s);
+    sum->last_s = swi_max(sum->last_s, part->last_s);
+    for (size_t r = 0; r < SWI_RESOURCE_COUNT; r++) {
+        sum->work.of[r] = sum->work.of[r] * kept + part->work.of[r] * added;
+        sum->length.of[r] = sum->length.of[r] * kept + part->length.of[r] * added;
+        sum->urgent.of[r] = sum->urgent.of[r] * kept + part->urgent.of[r] * added;
+    }
+}
+
+static swi_demand demand_of(const swi_arrival *arrival, double run_s)
+{
     /* Of a longer run only the first day competes with holds planned now. */
-    double run_s = swi_min(arrival->run_s, FADE_S);
-    double counted_s = times * run_s * fade(demand->last_s - arrival->time_s);
-    double cpu_s = arrival->cpu * counted_s;
-
-    demand->cpu_s = demand->cpu_s * kept + cpu_s;
-    demand->memory_gib_s = demand->memory_gib_s * kept + arrival->memory_gib * counted_s;
-    demand->cpu_s2 = demand->cpu_s2 * kept + cpu_s * run_s;
-    demand->urgent_cpu2_s =
-        demand->urgent_cpu2_s * kept + (arrival->urgent ? cpu_s * arrival->cpu : 0);
+    run_s = swi_min(run_s, FADE_S);
+    swi_demand demand = {.last_s = arrival->time_s};
+    for (size_t r = 0; r < SWI_RESOURCE_COUNT; r++) {
+        demand.work.of[r] = arrival->size.of[r] * run_s;
+        demand.length.of[r] = demand.work.of[r] * run_s;
+        demand.urgent.of[r] = arrival->urgent ? demand.work.of[r] * arrival->size.of[r] : 0;
+    }
+    return demand;
 }
 
-void swi_demand_add(swi_demand *demand, const swi_arrival *arrival)
+static swi_demand doubted_part(const swi_arrival *arrival)
 {
-    /* After the clock is set far back, the past means nothing. */
-    if (demand->cpu_s == 0 || arrival->time_s < demand->last_s - 60 * SWI_DAY_S)
-        *demand = (swi_demand){.first_s = arrival->time_s, .last_s = arrival->time_s};
-    demand->first_s = swi_min(demand->first_s, arrival->time_s);
-    accumulate(demand, arrival->time_s, arrival, 1);
+    swi_demand doubted = demand_of(arrival, arrival->run_s);
+    swi_demand believed = demand_of(arrival, arrival->believed_s);
+    swi_demand_merge(&doubted, &believed, -1);
+    return doubted;
 }
 
-swi_offered_load swi_demand_load(const swi_demand *demand, const swi_arrival *own, double now_s)
+static void count(const sw_cluster *cluster, const swi_arrival *arrival, double times)
 {
-    swi_demand others = *demand;
-    accumulate(&others, now_s, own, -1);
-    double watched_s = swi_max(now_s - others.first_s, WATCHED_MIN_S);
+    swi_demand believed = demand_of(arrival, arrival->believed_s), doubted = doubted_part(arrival);
+    swi_demand_merge(&arrival->node->demand, &believed, times);
+    for (swi_pool *pool = cluster->pools; pool; pool = pool->next)
+        if (swi_pool_has(cluster, pool, arrival->node))
+            swi_demand_merge(&pool->demand, &believed, times);
+    swi_demand_merge(&arrival->tenant->doubted, &doubted, times);
+}
+
+void swi_arrival_count(sw_cluster *cluster, swi_arrival *arrival, swi_node *node)
+{
+    swi_node *before = arrival->node;
+    if (before)
+        count(cluster, arrival, -1);
+    arrival->node = node ? swi_node_keep(node) : NULL;
+    if (node) {
+        count(cluster, arrival, +1);
+        cluster->watched_since_s = swi_min(arrival->time_s, cluster->watched_since_s);
+    }
+    if (before)
+        swi_node_let_go(cluster, before);
+}
+
+static void learn(swi_tenant *tenant, const swi_arrival *arrival, double ran_s)
+{
+    swi_size capacity = swi_size_of(&arrival->node->allocatable);
+    double weight = swi_size_share(&arrival->size, &capacity), end_s = arrival->time_s + ran_s;
+    double kept = exp(-swi_max(end_s - tenant->last_s, 0) / TENANT_FADE_S);
+    tenant->last_s = swi_max(end_s, tenant->last_s);
+    tenant->expected = tenant->expected * kept + weight * arrival->run_s;
+    tenant->ran = tenant->ran * kept + weight * ran_s;
+}
+
+void swi_arrival_settle(sw_cluster *cluster, swi_arrival *arrival, double ran_s)
+{
+    if (arrival->node && ran_s >= 0) {
+        learn(arrival->tenant, arrival, ran_s);
+        count(cluster, arrival, -1);
+        arrival->believed_s = swi_min(ran_s, arrival->run_s);
+        count(cluster, arrival, +1);
+    }
+    if (arrival->node)
+        swi_node_let_go(cluster, arrival->node);
+    swi_tenant_let_go(arrival->tenant);
+    *arrival = (swi_arrival){0};
+}
+
+double swi_believed_s(const swi_tenant *tenant, double run_s)
+{
+    double believed = BENEFIT_OF_DOUBT * tenant->ran;
+    if (believed >= tenant->expected)
+        return run_s;
+    return swi_clamp(run_s * believed / tenant->expected, SWI_CELL_S, run_s);
+}
+
+swi_tenant *swi_tenant_keep(sw_cluster *cluster, const char *name)
+{
+    swi_tenant *tenant = swi_names_find(cluster->tenants, name);
+    if (!tenant && !(tenant = swi_names_add(&cluster->tenants, name, sizeof *tenant)))
+        return NULL;
+    tenant->arrivals++;
+    return tenant;
+}
+
+void swi_tenant_let_go(swi_tenant *tenant)
+{
+    if (tenant)
+        tenant->arrivals--;
+}
+
+void swi_tenants_forget(sw_cluster *cluster, double now_s)
+{
+    for (swi_tenant *tenant = (swi_tenant *)cluster->tenants, *next; tenant; tenant = next) {
+        next = tenant->key.hh.next;
+        if (!tenant->arrivals && fabs(now_s - tenant->last_s) > FORGET_S)
+            swi_names_remove(&cluster->tenants, &tenant->key);
+    }
+}
+
+/* What the pool has had, less the pod itself, and the pool's share of what its tenant overstated.
+ */
+static swi_demand seen_by(const sw_cluster *cluster, const swi_pool *pool, const swi_arrival *own)
+{
+    swi_demand seen = {.last_s = cluster->calendar.now_s}, doubted = own->tenant->doubted;
+    swi_demand_merge(&seen, &pool->demand, 1);
+    if (own->node) {
+        swi_demand believed = demand_of(own, own->believed_s), not_believed = doubted_part(own);
+        if (swi_pool_has(cluster, pool, own->node))
+            swi_demand_merge(&seen, &believed, -1);
+        swi_demand_merge(&doubted, &not_believed, -1);
+    }
+    swi_demand_merge(&seen, &doubted, swi_size_share(&pool->capacity, &cluster->table.capacity));
+    return seen;
+}
+
+swi_offered_load swi_offered_load_on(const sw_cluster *cluster, const swi_pool *pool,
+                                     const swi_arrival *own)
+{
+    swi_demand seen = seen_by(cluster, pool, own);
+    double watched_s = swi_max(cluster->calendar.now_s - cluster->watched_since_s, WATCHED_MIN_S);
     double per_s = 1 / (FADE_S * (1 - fade(watched_s)));
-    double cpu = others.cpu_s * per_s;
-    if (!(cpu > NEGLIGIBLE_CPU))
-        return (swi_offered_load){.run_s = 1};
-    /* For independent arrivals the variance is the rate of request squared times run time. */
-    return (swi_offered_load){.cpu = cpu,
-                              .memory_gib = swi_max(others.memory_gib_s * per_s, 0),
-                              .spread = sqrt(swi_max(others.urgent_cpu2_s * per_s, 0)) / cpu,
-                              .run_s = swi_max(others.cpu_s2 / others.cpu_s, 1)};
+    swi_offered_load load = {.run_s = 1};
+    for (size_t r = 0; r < SWI_RESOURCE_COUNT; r++) {
+        double mean = seen.work.of[r] * per_s;
+        /* Less is what rounding leaves of a sum that has been taken away again. */
+        if (!(mean >= 1) || pool->capacity.of[r] == 0)
+            continue;
+        load.mean.of[r] = mean;
+        /* For independent arrivals the variance is the rate of request squared times run time. */
+        load.spread.of[r] = sqrt(swi_max(seen.urgent.of[r] * per_s, 0));
+        if (mean > load.fullness * pool->capacity.of[r]) {
+            load.fullness = mean / pool->capacity.of[r];
+            load.run_s = swi_max(seen.length.of[r] / seen.work.of[r], 1);
+        }
+    }
+    load.fullness = swi_min(load.fullness, 1);
+    return load;
 }

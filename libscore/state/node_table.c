@@ -11,16 +11,25 @@ sw_status swi_table_reserve(swi_node_table *table)
     if (!SWI_RESIZE(table->columns.lines, blocks) || !SWI_RESIZE(table->shapes, blocks) ||
         !SWI_RESIZE(table->columns.position, ids) || !SWI_RESIZE(table->columns.watts, ids) ||
         !SWI_RESIZE(table->columns.site, ids) || !SWI_RESIZE(table->nodes, ids) ||
-        !SWI_RESIZE(table->room, ids) || !SWI_RESIZE(table->costs, ids + 1) ||
-        !SWI_RESIZE(table->scores, ids + 1) || !SWI_RESIZE(table->fitting, ids))
+        !SWI_RESIZE(table->room, ids) || !SWI_RESIZE(table->sizes, ids) ||
+        !SWI_RESIZE(table->costs, ids + 1) || !SWI_RESIZE(table->scores, ids + 1) ||
+        !SWI_RESIZE(table->fitting, ids))
         return SW_ENOMEM;
     table->block_capacity = blocks;
     return SW_OK;
 }
 
+static void set_size(swi_node_table *table, sw_node_id id, swi_size size)
+{
+    for (size_t r = 0; r < SWI_RESOURCE_COUNT; r++)
+        table->capacity.of[r] += size.of[r] - table->sizes[id].of[r];
+    table->sizes[id] = size;
+}
+
 static void clear(swi_node_table *table, sw_node_id id)
 {
     table->nodes[id] = NULL;
+    table->sizes[id] = (swi_size){0};
     table->columns.position[id] = 0;
     table->columns.watts[id] = 0;
     table->columns.site[id] = 0;
@@ -31,6 +40,7 @@ void swi_table_release(swi_node_table *table, sw_node_id id)
 {
     table->nodes[id]->shape->free_ids++;
     table->avoidable_count -= table->room[id].avoidable_w > 0;
+    set_size(table, id, (swi_size){0});
     clear(table, id);
 }
 
@@ -77,11 +87,12 @@ static float avoidable_w(const swi_node *node)
     return (float)swi_max(node->shape->curve.watts[0] - swi_node_sleep(node).watts, 0);
 }
 
-static swi_tier tier_of(const swi_node *node)
+swi_tier swi_tier_of(const swi_node *node)
 {
-    if (node->closed || (node->state == SW_ASLEEP && !node->may_sleep))
+    sw_node_state state = node->posture.state;
+    if (node->posture.closed || (state == SW_ASLEEP && !node->may_sleep))
         return SWI_CLOSED;
-    return node->state == SW_AWAKE ? SWI_READY : node->state == SW_WAKING ? SWI_SOON : SWI_IF_WOKEN;
+    return state == SW_AWAKE ? SWI_READY : state == SW_WAKING ? SWI_SOON : SWI_IF_WOKEN;
 }
 
 void swi_table_update(swi_node_table *table, const swi_node *node)
@@ -94,6 +105,7 @@ void swi_table_update(swi_node_table *table, const swi_node *node)
     table->columns.position[node->id] = point.position;
     table->columns.watts[node->id] = point.watts;
     table->columns.site[node->id] = node->site->index;
+    set_size(table, node->id, swi_size_of(&node->allocatable));
 
     swi_room *room = &table->room[node->id];
     table->avoidable_count -= room->avoidable_w > 0;
@@ -104,7 +116,7 @@ void swi_table_update(swi_node_table *table, const swi_node *node)
                        .cpu_share_per_micro = reciprocal(node->allocatable.cpu_micro),
                        .memory_share_per_kib = reciprocal(node->allocatable.memory_kib),
                        .avoidable_w = avoidable_w(node),
-                       .tier = (uint8_t)tier_of(node),
+                       .tier = (uint8_t)swi_tier_of(node),
                        .empty = node->tenants == 0};
     table->avoidable_count += room->avoidable_w > 0;
 }
@@ -118,6 +130,7 @@ void swi_table_free(swi_node_table *table)
     free(table->shapes);
     free(table->nodes);
     free(table->room);
+    free(table->sizes);
     free(table->costs);
     free(table->scores);
     free(table->fitting);

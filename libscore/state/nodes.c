@@ -1,22 +1,38 @@
+#include <stdlib.h>
+
 #include <utlist.h>
 
 #include <sunward/sleep.h>
 
-#include "state/state.h"
+#include "state/pools.h"
 
 const char *sw_node_state_name(sw_node_state state)
 {
     return state == SW_ASLEEP ? "asleep" : state == SW_WAKING ? "waking" : "awake";
 }
 
-swi_node *swi_node_named(sw_cluster *cluster, const char *name)
+swi_node *swi_node_keep(swi_node *node)
+{
+    node->users++;
+    return node;
+}
+
+swi_node *swi_node_keep_named(sw_cluster *cluster, const char *name)
 {
     swi_node *node = swi_names_find(cluster->nodes, name);
     if (!node && (node = swi_names_add(&cluster->nodes, name, sizeof *node))) {
         node->id = SW_NO_NODE;
         node->vacated_wall_s = SWI_LONG_AGO_S;
     }
-    return node;
+    return node ? swi_node_keep(node) : NULL;
+}
+
+void swi_node_let_go(sw_cluster *cluster, swi_node *node)
+{
+    if (--node->users > 0 || node->id != SW_NO_NODE)
+        return;
+    free(node->line);
+    swi_names_remove(&cluster->nodes, &node->key);
 }
 
 static void set_draw(sw_cluster *cluster, swi_node *node, double watts)
@@ -24,7 +40,7 @@ static void set_draw(sw_cluster *cluster, swi_node *node, double watts)
     if (watts == node->watts)
         return;
     node->site->nodes_w += watts - node->watts;
-    swi_entry_of(cluster, node->site)->plan_current = false;
+    swi_site_load_changed(cluster, node->site);
     node->watts = watts;
 }
 
@@ -33,37 +49,38 @@ sw_sleep swi_node_sleep(const swi_node *node)
     return sw_model_sleep(node->shape->model, node->autoscaled || node->site->autoscaled);
 }
 
-double swi_longest_wake_s(const sw_cluster *cluster)
+double swi_longest_wake_s(sw_cluster *cluster)
 {
+    if (!isnan(cluster->longest_wake_s))
+        return cluster->longest_wake_s;
     double wake_s = 0;
     for (sw_node_id id = 0; cluster->table.avoidable_count && id < swi_id_count(cluster); id++)
         if (cluster->table.room[id].avoidable_w > 0)
             wake_s = swi_max(swi_node_sleep(cluster->table.nodes[id]).wake_s, wake_s);
-    return wake_s;
+    return cluster->longest_wake_s = wake_s;
 }
 
-static double draw_w(const swi_node *node)
+double swi_awake_w(const swi_node *node, const swi_resources *used)
 {
-    if (node->state == SW_ASLEEP)
-        return swi_node_sleep(node).watts;
     const swi_shape *shape = node->shape;
-    double cpu_share = swi_used_cpu(shape, &node->requested) / shape->reference_cpu;
-    return sw_curve_watts(&shape->curve, cpu_share) + swi_extra_w(shape, &node->requested);
+    double cpu_share = swi_used_cpu(shape, used) / shape->reference_cpu;
+    return sw_curve_watts(&shape->curve, cpu_share) + swi_extra_w(shape, used);
 }
 
 void swi_node_changed(sw_cluster *cluster, swi_node *node)
 {
-    if (node->id == SW_NO_NODE) {
-        if (!node->bookings)
-            swi_names_remove(&cluster->nodes, &node->key);
+    if (node->id == SW_NO_NODE)
         return;
-    }
-    set_draw(cluster, node, draw_w(node));
+    set_draw(cluster, node,
+             node->posture.state == SW_ASLEEP ? swi_node_sleep(node).watts
+                                              : swi_awake_w(node, &node->requested));
     swi_table_update(&cluster->table, node);
 }
 
 static void leave_site(sw_cluster *cluster, swi_node *node)
 {
+    swi_calendar_count_draw(node, -1);
+    swi_site_load_changed(cluster, node->site);
     set_draw(cluster, node, 0);
     if (--swi_entry_of(cluster, node->site)->node_count == 0)
         node->site->nodes_w = 0;
@@ -76,6 +93,8 @@ static void join_site(sw_cluster *cluster, swi_node *node, swi_site *site)
     node->site = site;
     DL_APPEND2(site->nodes, node, site_prev, site_next);
     swi_entry_of(cluster, site)->node_count++;
+    swi_calendar_count_draw(node, +1);
+    swi_site_load_changed(cluster, site);
 }
 
 static void take_report(swi_node *node, const sw_node *given)
@@ -83,10 +102,18 @@ static void take_report(swi_node *node, const sw_node *given)
     node->allocatable = swi_resources_of(given->cpu, given->memory_gib, given->gpu);
     node->may_sleep = given->may_sleep;
     node->autoscaled = given->autoscaled;
-    node->closed = given->closed;
-    node->state = given->state;
+    node->posture = (swi_posture){given->state, given->closed};
     node->state_since_wall_s = given->state_since_wall_s;
     node->settled_wall_s = given->settled_wall_s;
+}
+
+/* Most reports only tell of sleep or a wake, which leaves the pools as they are. */
+static bool is_same_to_plans(const swi_node *a, const swi_node *b)
+{
+    return a->id == b->id && a->site == b->site && a->shape == b->shape &&
+           a->allocatable.memory_kib == b->allocatable.memory_kib && a->may_sleep == b->may_sleep &&
+           a->autoscaled == b->autoscaled &&
+           (swi_tier_of(a) == SWI_CLOSED) == (swi_tier_of(b) == SWI_CLOSED);
 }
 
 static sw_status set_node(sw_cluster *cluster, const sw_node *given, sw_node_id *id)
@@ -98,28 +125,31 @@ static sw_status set_node(sw_cluster *cluster, const sw_node *given, sw_node_id 
     swi_shape *shape = site ? swi_shape_for(cluster, given, site) : NULL;
     if (!shape || swi_table_reserve(&cluster->table) != SW_OK)
         return SW_ENOMEM;
-    swi_node *node = swi_node_named(cluster, given->name);
+    swi_node *node = swi_node_keep_named(cluster, given->name);
     if (!node)
         return SW_ENOMEM;
 
-    sw_node_id old_id = node->id;
-    if (node->id != SW_NO_NODE) {
+    const swi_node before = *node;
+    if (node->site && node->site != site)
         leave_site(cluster, node);
-        if (node->shape != shape) {
-            swi_table_release(&cluster->table, node->id);
-            node->id = SW_NO_NODE;
-        }
+    if (!node->site)
+        join_site(cluster, node, site);
+    if (node->id != SW_NO_NODE && node->shape != shape) {
+        swi_table_release(&cluster->table, node->id);
+        node->id = SW_NO_NODE;
     }
-    join_site(cluster, node, site);
     node->shape = shape;
     take_report(node, given);
     if (node->id == SW_NO_NODE)
         node->id = swi_table_claim(&cluster->table, node);
-    if (old_id != SW_NO_NODE && old_id != node->id)
-        swi_holds_renumber(cluster, old_id, node->id);
+    if (before.id != SW_NO_NODE && before.id != node->id)
+        swi_pools_renumber(cluster, before.id, node->id);
+    if (!is_same_to_plans(&before, node))
+        swi_fleet_changed(cluster);
     if (id)
         *id = node->id;
     swi_node_changed(cluster, node);
+    swi_node_let_go(cluster, node);
     return SW_OK;
 }
 
@@ -147,14 +177,29 @@ sw_status sw_cluster_remove_node(sw_cluster *cluster, const char *name)
     swi_node *node = swi_names_find(cluster->nodes, name);
     bool present = node && node->id != SW_NO_NODE;
     if (present) {
-        swi_holds_renumber(cluster, node->id, SW_NO_NODE);
+        swi_pools_renumber(cluster, node->id, SW_NO_NODE);
+        swi_fleet_changed(cluster);
         leave_site(cluster, node);
         swi_table_release(&cluster->table, node->id);
         node->id = SW_NO_NODE;
-        swi_node_changed(cluster, node);
+        swi_node_let_go(cluster, swi_node_keep(node));
     }
     pthread_mutex_unlock(&cluster->lock);
     return present ? SW_OK : SW_ENOTFOUND;
+}
+
+sw_status sw_cluster_node_room(sw_cluster *cluster, sw_node_id id, sw_room *out)
+{
+    if (!cluster || !out)
+        return SW_EINVAL;
+    pthread_mutex_lock(&cluster->lock);
+    const swi_node *node = swi_node_at(cluster, id);
+    swi_room room = node ? *swi_room_of(cluster, node) : (swi_room){0};
+    pthread_mutex_unlock(&cluster->lock);
+    *out = (sw_room){(double)room.free_cpu_micro / SWI_MICRO,
+                     (double)room.free_memory_kib / SWI_KIB_PER_GIB,
+                     (double)room.free_gpu_micro / SWI_MICRO};
+    return !node ? SW_ENOTFOUND : room.tier == SWI_CLOSED ? SW_ENOFIT : SW_OK;
 }
 
 bool sw_cluster_node_estimated(sw_cluster *cluster, sw_node_id id)

@@ -1,7 +1,7 @@
 /* The account of running pods, by UID. */
 #include <sunward/move.h>
 
-#include "state/state.h"
+#include "state/holds.h"
 #include "state/ties.h"
 
 #define STAMP_ERROR_WALL_S 2 /* Kubernetes stamps whole seconds. */
@@ -18,89 +18,92 @@ bool swi_pod_read(const sw_pod *given, sw_pod *pod)
            swi_within(pod->disk_mb_per_s, 0, SWI_RATE_MAX_MB_PER_S) &&
            swi_within(pod->network_mb_per_s, 0, SWI_RATE_MAX_MB_PER_S) &&
            swi_within(pod->measured_cpu, 0, SWI_CPU_MAX) && swi_name_optional(&pod->owner) &&
-           swi_name_optional(&pod->talks_to) && sw_links_check(pod->talks_to) == SW_OK;
+           swi_name_optional(&pod->tenant) && swi_name_optional(&pod->talks_to) &&
+           sw_links_check(pod->talks_to) == SW_OK;
 }
 
-sw_activity sw_pod_activity(const sw_pod *pod)
+/* A held pod's arrival and watts go on from its hold. */
+static void begin(sw_cluster *cluster, swi_pod *pod, const sw_pod *given, double start_wall_s)
 {
-    return (sw_activity){.cpu = pod->measured ? 0 : pod->cpu * pod->utilization,
-                         .measured_cpu = pod->measured ? pod->measured_cpu : 0,
-                         .memory_gib = pod->memory_gib,
-                         .gpu = pod->gpu * pod->utilization,
-                         .disk_mb_per_s = pod->disk_mb_per_s,
-                         .network_mb_per_s = pod->network_mb_per_s};
-}
+    double start_s = swi_simulated_s(cluster, start_wall_s);
+    swi_arrival *arrival = &pod->arrival;
+    swi_resources requests = swi_pod_resources(given);
+    pod->run_s = swi_predict(cluster, given, start_s).expected_s;
+    *arrival = (swi_arrival){arrival->tenant,
+                             start_s,
+                             swi_size_of(&requests),
+                             pod->run_s,
+                             swi_believed_s(arrival->tenant, pod->run_s),
+                             .urgent = true};
+    pod->booking = (swi_booking){.kind = SWI_RUNNING,
+                                 .pods = 1,
+                                 .start_wall_s = start_wall_s,
+                                 .run_s = pod->run_s > 0 ? arrival->believed_s : INFINITY,
+                                 .until_wall_s = INFINITY,
+                                 .daemon = given->daemon};
 
-swi_resources swi_resources_of(double cpu, double memory_gib, double gpu)
-{
-    return (swi_resources){.cpu_micro = llround(cpu * SWI_MICRO),
-                           .memory_kib = llround(memory_gib * SWI_KIB_PER_GIB),
-                           .gpu_micro = llround(gpu * SWI_MICRO)};
-}
-
-swi_resources swi_pod_resources(const sw_pod *pod)
-{
-    sw_activity activity = sw_pod_activity(pod);
-    swi_resources resources = swi_resources_of(pod->cpu, pod->memory_gib, pod->gpu);
-    resources.used_cpu_micro = llround(activity.cpu * SWI_MICRO);
-    resources.measured_cpu_micro = llround(activity.measured_cpu * SWI_MICRO);
-    resources.used_gpu_micro = llround(activity.gpu * SWI_MICRO);
-    resources.disk_kb_per_s = llround(activity.disk_mb_per_s * 1e3);
-    resources.network_kb_per_s = llround(activity.network_mb_per_s * 1e3);
-    return resources;
-}
-
-void swi_resources_add(swi_resources *sum, const swi_resources *part, int sign)
-{
-    sum->cpu_micro += sign * part->cpu_micro;
-    sum->memory_kib += sign * part->memory_kib;
-    sum->gpu_micro += sign * part->gpu_micro;
-    sum->used_cpu_micro += sign * part->used_cpu_micro;
-    sum->measured_cpu_micro += sign * part->measured_cpu_micro;
-    sum->used_gpu_micro += sign * part->used_gpu_micro;
-    sum->disk_kb_per_s += sign * part->disk_kb_per_s;
-    sum->network_kb_per_s += sign * part->network_kb_per_s;
-}
-
-static swi_booking first_booking(sw_cluster *cluster, const sw_pod *pod, double start_wall_s)
-{
-    double start_s = sw_clock_simulated_s(&cluster->clock, start_wall_s);
-    swi_booking booking = {.running = true,
-                           .daemon = pod->daemon,
-                           .start_wall_s = start_wall_s,
-                           .run_s = swi_predict(cluster, pod, start_s).expected_s};
-    const swi_booking *reserved = swi_hold_booking(cluster, pod->uid);
-    if (reserved) {
-        booking.held_by = reserved->held_by;
-        booking.watts = reserved->watts;
-    } else if (booking.run_s > 0) {
-        swi_arrival arrival = {start_s, pod->cpu, pod->memory_gib, booking.run_s, .urgent = true};
-        swi_demand_add(&cluster->demand, &arrival);
+    const swi_hold *hold = swi_names_find(cluster->holds.by_uid, given->uid);
+    if (hold && hold->arrival.run_s > 0) {
+        arrival->time_s = hold->arrival.time_s;
+        arrival->urgent = hold->arrival.urgent;
     }
-    return booking;
+    if (swi_hold_node(hold)) {
+        pod->booking.shifted = true;
+        pod->booking.limited = hold->reservation->booking.limited;
+        pod->booking.watts = hold->reservation->booking.watts;
+    }
 }
 
 static void welcome(sw_cluster *cluster, const sw_pod *pod, double start_wall_s)
 {
     swi_claim *claim = swi_claim_of_owner(cluster, pod->owner);
     /* After a restart, the owner's older pods are reported as if they were new. */
-    if (claim && start_wall_s >= claim->from_wall_s - STAMP_ERROR_WALL_S)
-        swi_claim_lapse(cluster, claim);
+    if (claim && start_wall_s >= claim->booking.start_wall_s - STAMP_ERROR_WALL_S)
+        swi_cancel(cluster, &claim->booking);
     else if (!pod->daemon)
-        swi_inflow_add(&cluster->inflows[pod->gpu > 0],
-                       sw_clock_simulated_s(&cluster->clock, start_wall_s), pod);
+        swi_inflow_add(&cluster->inflows[pod->gpu > 0], swi_simulated_s(cluster, start_wall_s),
+                       pod);
     cluster->latest_wall_s = swi_max(cluster->latest_wall_s, start_wall_s);
 }
 
 /* NULL if out of memory. */
-static swi_pod *add_pod(sw_cluster *cluster, const sw_pod *given)
+static swi_pod *add_pod(sw_cluster *cluster, const sw_pod *given, swi_node *node,
+                        double start_wall_s)
 {
     swi_pod *pod = swi_names_add(&cluster->pods, given->uid, sizeof *pod);
-    if (pod && !swi_tie_pod(cluster, pod, given)) {
+    if (!pod)
+        return NULL;
+    if (!(pod->arrival.tenant = swi_tenant_keep(cluster, given->tenant)) ||
+        !swi_tie_pod(cluster, pod, given)) {
+        swi_tenant_let_go(pod->arrival.tenant);
         swi_names_remove(&cluster->pods, &pod->key);
         return NULL;
     }
+    begin(cluster, pod, given, start_wall_s);
+    swi_hold_drop(cluster, swi_names_find(cluster->holds.by_uid, given->uid));
+    if (pod->run_s > 0)
+        swi_arrival_count(cluster, &pod->arrival, node);
+    welcome(cluster, given, start_wall_s);
     return pod;
+}
+
+static void leave_node(sw_cluster *cluster, swi_pod *pod)
+{
+    if (pod->booking.node && !pod->booking.daemon)
+        pod->booking.node->vacated_wall_s = cluster->latest_wall_s;
+    swi_cancel(cluster, &pod->booking);
+}
+
+static void take_report(sw_cluster *cluster, swi_pod *pod, const sw_pod *given, swi_node *node)
+{
+    pod->pinned = given->pinned;
+    swi_resources requests = swi_pod_resources(given);
+    if (pod->booking.node == node &&
+        memcmp(&requests, &pod->booking.requests, sizeof requests) == 0)
+        return;
+    leave_node(cluster, pod);
+    pod->booking.requests = requests;
+    swi_book(cluster, &pod->booking, node);
 }
 
 static sw_status set_pod(sw_cluster *cluster, const sw_pod *given, const char *node_name,
@@ -109,32 +112,13 @@ static sw_status set_pod(sw_cluster *cluster, const sw_pod *given, const char *n
     swi_pod *pod = swi_names_find(cluster->pods, given->uid);
     if (!pod && swi_names_count(cluster->pods) >= SW_PODS_MAX)
         return SW_ELIMIT;
-    swi_node *node = swi_node_named(cluster, node_name);
+    swi_node *node = swi_node_keep_named(cluster, node_name);
     if (!node)
         return SW_ENOMEM;
-    if (!pod) {
-        if (!(pod = add_pod(cluster, given))) {
-            swi_node_changed(cluster, node);
-            return SW_ENOMEM;
-        }
-        pod->booking = first_booking(cluster, given, start_wall_s);
-        welcome(cluster, given, start_wall_s);
-    }
-
-    pod->pinned = given->pinned;
-    swi_resources requests = swi_pod_resources(given);
-    if (pod->booking.node == node &&
-        memcmp(&requests, &pod->booking.requests, sizeof requests) == 0)
-        return SW_OK;
-    /* Keeps a node that only this pod names from being freed in between. */
-    swi_booking pin = {0};
-    swi_book(cluster, &pin, node);
-    swi_hold_drop(cluster, given->uid);
-    swi_unbook(cluster, &pod->booking);
-    pod->booking.requests = requests;
-    swi_book(cluster, &pod->booking, node);
-    swi_unbook(cluster, &pin);
-    return SW_OK;
+    if (pod || (pod = add_pod(cluster, given, node, start_wall_s)))
+        take_report(cluster, pod, given, node);
+    swi_node_let_go(cluster, node);
+    return pod ? SW_OK : SW_ENOMEM;
 }
 
 sw_status sw_cluster_set_pod(sw_cluster *cluster, const sw_pod *given, const char *node,
@@ -152,29 +136,38 @@ sw_status sw_cluster_set_pod(sw_cluster *cluster, const sw_pod *given, const cha
 
 static double age_s(const sw_cluster *cluster, const swi_pod *pod, double wall_s)
 {
-    return sw_clock_simulated_s(&cluster->clock, wall_s) -
-           sw_clock_simulated_s(&cluster->clock, pod->booking.start_wall_s);
+    return swi_simulated_s(cluster, wall_s) - swi_simulated_s(cluster, pod->booking.start_wall_s);
 }
 
 /* An end of NaN means that the pod never ran. */
+static void end_pod(sw_cluster *cluster, swi_pod *pod, double end_wall_s, bool finished)
+{
+    const swi_node *node = swi_node_at(cluster, pod->booking.node->id);
+    double ran_s = finished ? age_s(cluster, pod, end_wall_s) : NAN;
+    cluster->latest_wall_s = swi_max(end_wall_s, cluster->latest_wall_s);
+    if (finished)
+        swi_ages_add(&cluster->ended, ran_s);
+    else /* Its work is counted when it runs elsewhere, if it does. */
+        swi_arrival_count(cluster, &pod->arrival, NULL);
+    swi_arrival_settle(cluster, &pod->arrival, ran_s);
+    swi_untie_pod(pod);
+    leave_node(cluster, pod);
+    if (node && !isnan(end_wall_s))
+        swi_holds_offer_room(cluster, node, end_wall_s);
+    swi_names_remove(&cluster->pods, &pod->key);
+}
+
 static sw_status remove_pod(sw_cluster *cluster, const char *uid, double end_wall_s, bool finished)
 {
     if (!cluster || !swi_name_valid(uid))
         return SW_EINVAL;
     pthread_mutex_lock(&cluster->lock);
     swi_pod *pod = swi_names_find(cluster->pods, uid);
-    sw_status status = pod || swi_hold_drop(cluster, uid) ? SW_OK : SW_ENOTFOUND;
-    if (pod) {
-        const swi_node *node = swi_node_at(cluster, pod->booking.node->id);
-        cluster->latest_wall_s = swi_max(end_wall_s, cluster->latest_wall_s);
-        swi_untie_pod(pod);
-        swi_unbook(cluster, &pod->booking);
-        if (finished)
-            swi_ages_add(&cluster->ended, age_s(cluster, pod, end_wall_s));
-        if (node && !isnan(end_wall_s))
-            swi_holds_offer_room(cluster, node, end_wall_s);
-        swi_names_remove(&cluster->pods, &pod->key);
-    }
+    swi_hold *hold = swi_names_find(cluster->holds.by_uid, uid);
+    sw_status status = pod || hold ? SW_OK : SW_ENOTFOUND;
+    swi_hold_drop(cluster, hold);
+    if (pod)
+        end_pod(cluster, pod, end_wall_s, finished);
     pthread_mutex_unlock(&cluster->lock);
     return status;
 }
@@ -197,7 +190,7 @@ sw_status sw_cluster_forget_pod(sw_cluster *cluster, const char *uid)
 /* Fitting walks every running pod, so it is done once in a slot. */
 const swi_survival *swi_current_survival(sw_cluster *cluster, double wall_s)
 {
-    int64_t slot = swi_slot_of(sw_clock_simulated_s(&cluster->clock, wall_s));
+    int64_t slot = swi_slot_of(swi_simulated_s(cluster, wall_s));
     if (slot != cluster->survival_slot) {
         swi_ages running = {0};
         SWI_EACH(const swi_pod, pod, cluster->pods)

@@ -3,25 +3,20 @@
 
 #include "state/state.h"
 
-static sw_activity activity_of(const swi_resources *used)
-{
-    return (sw_activity){.cpu = (double)used->used_cpu_micro / SWI_MICRO,
-                         .measured_cpu = (double)used->measured_cpu_micro / SWI_MICRO,
-                         .memory_gib = swi_memory_gib_of(used),
-                         .gpu = (double)used->used_gpu_micro / SWI_MICRO,
-                         .disk_mb_per_s = (double)used->disk_kb_per_s / 1e3,
-                         .network_mb_per_s = (double)used->network_kb_per_s / 1e3};
-}
-
 double swi_used_cpu(const swi_shape *shape, const swi_resources *used)
 {
-    sw_activity activity = activity_of(used);
+    sw_activity activity = swi_activity_of(used);
     return sw_model_used_cpu(shape->model, &activity) * shape->model->core_speed;
+}
+
+double swi_working_w(const swi_shape *shape)
+{
+    return shape->curve.watts[shape->curve.count - 1] - shape->curve.watts[0];
 }
 
 double swi_extra_w(const swi_shape *shape, const swi_resources *used)
 {
-    sw_activity activity = activity_of(used);
+    sw_activity activity = swi_activity_of(used);
     return sw_model_extra_w(shape->model, &activity);
 }
 
@@ -101,6 +96,7 @@ static sw_status set_model(sw_cluster *cluster, const char *name, const sw_node_
     if (!type && !(type = swi_names_add(&cluster->node_types, name, sizeof *type)))
         return SW_ENOMEM;
     give_model(cluster, type, model);
+    swi_fleet_changed(cluster);
 
     SWI_EACH(swi_shape, shape, cluster->shapes) {
         if (strcmp(shape->type, name) != 0)

@@ -32,59 +32,84 @@ swi_site *swi_site_named(sw_cluster *cluster, const char *name)
     return site;
 }
 
-static bool signal_valid(sw_signal signal, double now, const float *forecast)
+static bool forecast_valid(sw_signal signal, const float *forecast, size_t count)
 {
-    if (sw_signal_check(signal, now) != SW_OK)
-        return false;
-    if (!forecast)
-        return true;
     float highest = (float)SW_QUANTITY_MAX;
     float lowest = sw_signal_check(signal, -1) == SW_OK ? -highest : 0;
     int valid = 1;
-    for (size_t slot = 0; slot < SW_HORIZON_SLOTS; slot++)
-        valid &= (forecast[slot] >= lowest) & (forecast[slot] <= highest);
+    for (size_t i = 0; forecast && i < count; i++)
+        valid &= (forecast[i] >= lowest) & (forecast[i] <= highest);
     return valid;
 }
 
-static bool plant_valid(const sw_site *site)
+/* One of a report's signals or generators. */
+typedef struct {
+    sw_signal signal;
+    double now;
+    const float *slots, *quarters;
+} series;
+
+static size_t series_count(const sw_site *report)
 {
-    bool valid = swi_plant_valid(site->plant, &site->microgrid, &site->plant_state);
-    for (size_t i = 0; valid && swi_has_plant(site->plant) && i < site->plant->generator_count; i++)
-        valid = signal_valid(SW_GENERATION_W, 0, site->generator_forecasts[i]);
-    return valid;
+    return SW_SIGNAL_COUNT + (swi_has_plant(report->plant) ? report->plant->generator_count : 0);
+}
+
+static series series_at(const sw_site *report, size_t index)
+{
+    if (index < SW_SIGNAL_COUNT)
+        return (series){index, report->signals[index], report->forecasts[index],
+                        report->quarter_forecasts[index]};
+    index -= SW_SIGNAL_COUNT;
+    return (series){SW_GENERATION_W, report->plant_state.generator_w[index],
+                    report->generator_forecasts[index], report->generator_quarter_forecasts[index]};
+}
+
+static bool series_valid(series s)
+{
+    return sw_signal_check(s.signal, s.now) == SW_OK &&
+           forecast_valid(s.signal, s.slots, SW_HORIZON_SLOTS) &&
+           forecast_valid(s.signal, s.quarters, SW_HORIZON_QUARTERS);
 }
 
 static bool site_valid(const sw_site *site)
 {
-    for (sw_signal signal = 0; signal < SW_SIGNAL_COUNT; signal++)
-        if (!signal_valid(signal, site->signals[signal], site->forecasts[signal]))
-            return false;
-    return swi_name_valid(site->name) && sw_microgrid_check(&site->microgrid) == SW_OK &&
-           swi_is_time(site->time_s) && !isinf(site->inlet_c) && !isnan(site->fresh_until_wall_s) &&
-           swi_within(site->stored_wh, 0, site->microgrid.battery.capacity_wh) &&
-           plant_valid(site) && swi_within(site->transfer_wh_per_gb, 0, SW_TRANSFER_MAX_WH_PER_GB);
+    bool valid = swi_name_valid(site->name) && sw_microgrid_check(&site->microgrid) == SW_OK &&
+                 swi_is_time(site->time_s) && !isinf(site->inlet_c) &&
+                 !isnan(site->fresh_until_wall_s) && site->generation_known_s >= 0 &&
+                 swi_within(site->stored_wh, 0, site->microgrid.battery.capacity_wh) &&
+                 swi_plant_valid(site->plant, &site->microgrid, &site->plant_state) &&
+                 swi_within(site->transfer_wh_per_gb, 0, SW_TRANSFER_MAX_WH_PER_GB);
+    for (size_t i = 0; valid && i < series_count(site); i++)
+        valid = series_valid(series_at(site, i));
+    return valid;
 }
 
-static void expect(float expected[SW_HORIZON_SLOTS], double now, const float *forecast)
+/* `past` is 1 if the report's time is in its slot's second quarter. `quarters` may be NULL. */
+static void expect(series s, size_t past, float *slots, float *quarters)
 {
-    if (forecast)
-        memcpy(expected, forecast, SW_HORIZON_SLOTS * sizeof *expected);
-    else
-        for (size_t slot = 0; slot < SW_HORIZON_SLOTS; slot++)
-            expected[slot] = (float)now;
-    expected[0] = (float)now;
+    for (size_t slot = 0; slot < SW_HORIZON_SLOTS; slot++)
+        slots[slot] = !slot        ? (float)s.now
+                      : s.slots    ? s.slots[slot]
+                      : s.quarters ? s.quarters[2 * slot - past]
+                                   : (float)s.now;
+    for (size_t i = 0; quarters && i < SW_HORIZON_QUARTERS; i++)
+        quarters[i] = i > past && s.quarters ? s.quarters[i - past] : slots[i / 2];
 }
 
-static void take_plant(swi_outlook *outlook, const sw_site *report)
+static void take_forecasts(swi_outlook *outlook, const sw_site *report)
 {
-    outlook->plant.matrix_count = 0;
-    if (!swi_has_plant(report->plant))
-        return;
-    outlook->plant = *report->plant;
-    outlook->plant_state = report->plant_state;
-    for (size_t i = 0; i < report->plant->generator_count; i++)
-        expect(outlook->generator_w[i], report->plant_state.generator_w[i],
-               report->generator_forecasts[i]);
+    size_t count = series_count(report);
+    size_t past = report->time_s - swi_outlook_start_s(outlook) >= SW_QUARTER_S;
+    outlook->by_quarters = false;
+    for (size_t i = 0; i < count; i++)
+        outlook->by_quarters |= series_at(report, i).quarters != NULL;
+    for (size_t i = 0; i < count; i++) {
+        size_t generator = i - SW_SIGNAL_COUNT;
+        float *slots = i < SW_SIGNAL_COUNT ? outlook->expected[i] : outlook->generator_w[generator];
+        float *quarters =
+            i < SW_SIGNAL_COUNT ? outlook->quarters[i] : outlook->generator_quarters_w[generator];
+        expect(series_at(report, i), past, slots, outlook->by_quarters ? quarters : NULL);
+    }
 }
 
 static void take_report(swi_site_entry *entry, const sw_site *report)
@@ -94,15 +119,21 @@ static void take_report(swi_site_entry *entry, const sw_site *report)
     entry->pue = (float)report->microgrid.pue;
 
     swi_site *site = entry->site;
-    site->outlook.microgrid = report->microgrid;
+    swi_outlook *outlook = &site->outlook;
     site->transfer_wh_per_gb = report->transfer_wh_per_gb;
-    site->outlook.time_s = report->time_s;
-    site->outlook.stored_wh = report->stored_wh;
-    for (sw_signal signal = 0; signal < SW_SIGNAL_COUNT; signal++) {
-        expect(site->outlook.expected[signal], report->signals[signal], report->forecasts[signal]);
-        site->signals[signal] = report->signals[signal];
+    memcpy(site->signals, report->signals, sizeof site->signals);
+    outlook->microgrid = report->microgrid;
+    outlook->time_s = report->time_s;
+    outlook->stored_wh = report->stored_wh;
+    outlook->generation_known_s = report->generation_known_s;
+    outlook->plant.matrix_count = 0;
+    if (swi_has_plant(report->plant)) {
+        outlook->plant = *report->plant;
+        outlook->plant_state = report->plant_state;
     }
-    take_plant(&site->outlook, report);
+    take_forecasts(outlook, report);
+    entry->price_follows_load = swi_price_follows_load(outlook);
+    entry->small_draw_w = swi_small_draw_w(outlook);
 }
 
 /* These two change the site's nodes. */
@@ -112,6 +143,8 @@ static void take_surroundings(sw_cluster *cluster, swi_site *site, const sw_site
         report->inlet_c == site->inlet_c || (isnan(report->inlet_c) && isnan(site->inlet_c));
     if (same_inlet && report->autoscaled == site->autoscaled)
         return;
+    if (report->autoscaled != site->autoscaled)
+        swi_fleet_changed(cluster);
     site->inlet_c = report->inlet_c;
     site->autoscaled = report->autoscaled;
     swi_shapes_follow_inlet(site);
@@ -136,14 +169,14 @@ sw_status sw_cluster_set_site(sw_cluster *cluster, const sw_site *given)
     return status;
 }
 
-static double nodes_at_meter_w(const swi_site *site)
+double swi_site_nodes_w(const swi_site *site)
 {
     return swi_max(site->nodes_w, 0) * site->outlook.microgrid.pue;
 }
 
 double swi_site_load_w(const swi_site *site)
 {
-    return site->signals[SW_OTHER_LOAD_W] + nodes_at_meter_w(site);
+    return site->signals[SW_OTHER_LOAD_W] + swi_site_nodes_w(site);
 }
 
 sw_status sw_cluster_site_load(sw_cluster *cluster, const char *name, double *load_w)
@@ -156,47 +189,4 @@ sw_status sw_cluster_site_load(sw_cluster *cluster, const char *name, double *lo
         *load_w = swi_site_load_w(site);
     pthread_mutex_unlock(&cluster->lock);
     return site ? SW_OK : SW_ENOTFOUND;
-}
-
-static void add_draw(float node_w[SW_HORIZON_SLOTS], int64_t first_slot, swi_span span,
-                     double watts)
-{
-    double from = swi_clamp(span.start_s / SW_SLOT_S - (double)first_slot, 0, SW_HORIZON_SLOTS);
-    double to = swi_clamp(span.end_s / SW_SLOT_S - (double)first_slot, 0, SW_HORIZON_SLOTS);
-    for (size_t slot = (size_t)from; (double)slot < to; slot++) {
-        double share = swi_min(to, (double)slot + 1) - swi_max(from, (double)slot);
-        node_w[slot] = (float)swi_max(node_w[slot] + watts * share, 0);
-    }
-}
-
-/* Pods end, but others take their place, so the nodes' draw is taken to stay. Only batch pods
- * whose start was chosen come and go as planned. */
-static void expect_node_draw(const sw_cluster *cluster, const swi_site *site,
-                             float node_w[SW_HORIZON_SLOTS])
-{
-    float now_w = (float)nodes_at_meter_w(site);
-    for (size_t slot = 0; slot < SW_HORIZON_SLOTS; slot++)
-        node_w[slot] = now_w;
-
-    int64_t first_slot = swi_slot_of(site->outlook.time_s);
-    for (const swi_booking *batch = cluster->shifted; batch; batch = batch->shifted_next) {
-        if (batch->node->site != site)
-            continue;
-        swi_span span = swi_booked_span(cluster, batch, site->outlook.time_s);
-        if (batch->running)
-            add_draw(node_w, first_slot, (swi_span){span.end_s, INFINITY}, -batch->watts);
-        else
-            add_draw(node_w, first_slot, span, batch->watts);
-    }
-}
-
-const swi_plan *swi_site_plan(const sw_cluster *cluster, swi_site_entry *entry)
-{
-    if (!entry->plan_current) {
-        float node_w[SW_HORIZON_SLOTS];
-        expect_node_draw(cluster, entry->site, node_w);
-        swi_plan_site(&entry->site->outlook, node_w, &entry->plan);
-        entry->plan_current = true;
-    }
-    return &entry->plan;
 }

@@ -10,54 +10,11 @@
 #include "base/fair_order.h"
 #include "price/kernels.h"
 #include "price/run_profile.h"
+#include "state/calendar.h"
 #include "state/demand.h"
 #include "state/inflow.h"
 
-/* Resources in whole numbers, so that adding and removing pods never drifts. */
-typedef struct {
-    int64_t cpu_micro, memory_kib, gpu_micro; /* Requested. The rest is an sw_activity. */
-    int64_t used_cpu_micro, measured_cpu_micro, used_gpu_micro, disk_kb_per_s, network_kb_per_s;
-} swi_resources;
-
-#define SWI_MICRO 1e6
-#define SWI_KIB_PER_GIB 1048576.0
-/* Of one node or pod. Sums over SW_PODS_MAX of them fit in 63 bits. */
-#define SWI_CPU_MAX 5e5
-#define SWI_MEMORY_MAX_GIB 5e5
-#define SWI_RATE_MAX_MB_PER_S 5e8
 #define SWI_LONG_AGO_S (-1e15)
-
-static inline double swi_cpu_of(const swi_resources *resources)
-{
-    return (double)resources->cpu_micro / SWI_MICRO;
-}
-
-static inline double swi_memory_gib_of(const swi_resources *resources)
-{
-    return (double)resources->memory_kib / SWI_KIB_PER_GIB;
-}
-
-static inline double swi_gpu_of(const swi_resources *resources)
-{
-    return (double)resources->gpu_micro / SWI_MICRO;
-}
-
-/* A claim on a node's room: a running pod, or a reservation for a held one. */
-typedef struct swi_booking {
-    struct swi_node *node; /* NULL while it is not booked. The rest changes only then. */
-    bool running, daemon;
-    swi_resources requests;
-    double start_wall_s;
-    double run_s; /* Expected; 0 if unknown. */
-    /* If a policy chose its start: that policy, and the watts that it adds at the meter. */
-    const struct swi_policy_kind *held_by;
-    double watts;
-    struct swi_booking *prev, *next, *shifted_prev, *shifted_next;
-} swi_booking;
-
-typedef struct {
-    double start_s, end_s;
-} swi_span;
 
 /* The part of a site that is seldom read. */
 typedef struct swi_site {
@@ -67,11 +24,13 @@ typedef struct swi_site {
     double nodes_w; /* Before PUE. */
     double inlet_c;
     bool autoscaled;
-    swi_outlook outlook;
     struct swi_node *nodes;
+    int shifted_count;
     double transfer_wh_per_gb;
-    double pull_mb_per_s; /* These two are scratch for gravity/pull.c. */
+    double pull_mb_per_s; /* These two are scratch for policies/pull.c. */
     struct swi_site *pull_next;
+    swi_outlook outlook;
+    swi_row shifted_mw; /* How shifted pods change its nodes' present draw. */
 } swi_site;
 
 /* The part that is read for every pod. These lie side by side, by site index. */
@@ -80,7 +39,9 @@ typedef struct {
     double fresh_until_wall_s; /* -INFINITY until the site is reported. */
     uint32_t node_count;
     float pue;
+    float small_draw_w;
     bool plan_current;
+    bool price_follows_load;
     swi_plan plan;
 } swi_site_entry;
 
@@ -104,57 +65,57 @@ typedef struct {
     swi_lines lines;
 } swi_shape;
 
-/* What a trial restores. */
+/* What an overlay may change of a node. */
 typedef struct {
-    bool saved, closed;
     sw_node_state state;
-    uint32_t tenants;
-    swi_resources requested;
-    struct swi_node *next;
-} swi_node_before;
+    bool closed;
+} swi_posture;
 
 typedef struct swi_node {
     swi_named key;
-    sw_node_id id; /* SW_NO_NODE while only bookings name it. */
+    sw_node_id id; /* SW_NO_NODE unless it has been set, and not removed. */
+    size_t users;  /* Bookings and arrivals that name it. It lasts as long as they do. */
     swi_site *site;
     swi_shape *shape;
-    swi_resources allocatable, requested;
-    swi_booking *bookings;
     double watts; /* As last added to its site. */
     struct swi_node *site_prev, *site_next;
 
-    bool may_sleep, autoscaled, closed;
-    sw_node_state state;
+    swi_resources allocatable;
+    bool may_sleep, autoscaled;
+    swi_posture posture;
     double state_since_wall_s, settled_wall_s;
-    uint32_t tenants;      /* Running pods, daemons aside. */
-    double vacated_wall_s; /* When one last left. */
-    swi_resources claimed;
+    double vacated_wall_s; /* When a tenant last left. */
+    swi_demand demand;
 
-    swi_node_before before;
+    /* Its part of the calendar. */
+    swi_booking *bookings;
+    swi_resources requested, claimed; /* Now. */
+    uint32_t tenants;                 /* Running pods, daemons aside. */
+    int planned_count;
+    swi_line *line; /* NULL until a plan asks about later. */
 } swi_node;
 
 typedef struct {
     swi_named key;
     swi_booking booking;
+    double run_s; /* Expected; 0 if unknown. */
+    swi_arrival arrival;
     struct swi_tie *ties; /* To its group first, if it has one. */
     size_t tie_count;
     bool pinned;
-    const swi_node *bound_for; /* Its target, while a move is on trial. */
+    const swi_node *bound_for; /* Its target, while a move is tried. */
 } swi_pod;
 
 typedef struct {
     swi_named key;
-    swi_node *node;  /* NULL once it is used or has expired. */
-    swi_booking pin; /* Keeps the node from being freed. */
+    swi_booking booking; /* Cancelled once it is used or has expired. */
     char owner[SW_NAME_SIZE];
-    swi_resources requests;
-    double from_wall_s, until_wall_s;
 } swi_claim;
 
 /* A pod takes a node of a later tier only if none of an earlier one has room. */
 typedef enum { SWI_READY, SWI_SOON, SWI_IF_WOKEN, SWI_CLOSED } swi_tier;
 
-/* What fitting and tie-breaking read of a node, kept close together. A free id has -1 of each. */
+/* The calendar's present on one node, kept close together for scoring. A free id has no room. */
 typedef struct {
     int64_t free_cpu_micro, free_memory_kib, free_gpu_micro;
     float cpu_share_per_micro, memory_share_per_kib;
@@ -170,12 +131,20 @@ static inline bool swi_has_room(const swi_room *room, const swi_resources *reque
            (room->free_gpu_micro >= requests->gpu_micro);
 }
 
+static inline swi_size swi_free_size(const swi_room *room)
+{
+    return (swi_size){{(double)room->free_cpu_micro, (double)room->free_memory_kib,
+                       (double)room->free_gpu_micro}};
+}
+
 /* Arrays indexed by sw_node_id. */
 typedef struct {
     swi_columns columns;
     size_t block_capacity;
     swi_node **nodes; /* NULL where an id is free. */
     swi_room *room;
+    swi_size *sizes;          /* Allocatable. */
+    swi_size capacity;        /* Their sum. */
     const swi_shape **shapes; /* One for each block. */
     size_t avoidable_count;   /* Nodes with any avoidable_w. */
     float *costs;    /* Scratch for the request at hand, with one more for all unknown ids. */
@@ -183,11 +152,22 @@ typedef struct {
     sw_node_id *fitting;
 } swi_node_table;
 
+/* See holds.h. */
+typedef struct {
+    swi_named *by_uid;
+    uint64_t added;
+    swi_heap timers, round;
+    struct swi_hold *queued; /* Those that wait for room, and are about to get it. */
+    double round_s, next_round_wall_s;
+    uint64_t rounds, offers;    /* How often all room, and some room, has come free. */
+    struct swi_cursor *cursors; /* For plan/hold/room.c. */
+} swi_holds;
+
 struct sw_cluster {
     pthread_mutex_t lock;
     uint64_t seed;
     sw_clock clock;
-    swi_named *sites, *node_types, *estimates, *shapes, *nodes, *pods, *groups, *holds, *claims;
+    swi_named *sites, *node_types, *estimates, *shapes, *nodes, *pods, *groups, *claims, *tenants;
     swi_named *peer_groups, *data_sets;
     swi_site *pulling; /* The sites whose pull_mb_per_s is set. */
     bool has_parts;    /* Some model has had parts beside its curve. */
@@ -198,18 +178,32 @@ struct sw_cluster {
 
     double latest_wall_s;  /* Of any pod's start or end. */
     swi_inflow inflows[2]; /* Of pods without a GPU, and with. */
-    swi_node *on_trial;
+
+    swi_calendar calendar;
+    struct swi_pool *pools;
+    uint64_t pools_made;
+    swi_holds holds;
+    double watched_since_s; /* The first arrival in any demand. */
+    uint64_t fleet_version; /* Rises with each change that outdates the pools. */
+    double longest_wake_s;  /* NaN once that has risen. */
 
     swi_fair_order group_order;
     swi_ages ended;
     swi_survival survival;
     int64_t survival_slot; /* When it was fitted. */
     double groups_pruned_s;
-
-    swi_booking *shifted; /* Those with held_by. */
-    swi_demand demand;
-    double replanned_s; /* When all holds were last planned afresh. */
 };
+
+static inline double swi_simulated_s(const sw_cluster *cluster, double wall_s)
+{
+    return sw_clock_simulated_s(&cluster->clock, wall_s);
+}
+
+static inline void swi_fleet_changed(sw_cluster *cluster)
+{
+    cluster->fleet_version++;
+    cluster->longest_wake_s = NAN;
+}
 
 static inline size_t swi_id_count(const sw_cluster *cluster)
 {
@@ -220,6 +214,12 @@ static inline size_t swi_id_count(const sw_cluster *cluster)
 static inline swi_node *swi_node_at(const sw_cluster *cluster, sw_node_id id)
 {
     return id < swi_id_count(cluster) ? cluster->table.nodes[id] : NULL;
+}
+
+/* Of a node that has an id. */
+static inline const swi_room *swi_room_of(const sw_cluster *cluster, const swi_node *node)
+{
+    return &cluster->table.room[node->id];
 }
 
 static inline swi_site_entry *swi_entry_of(const sw_cluster *cluster, const swi_site *site)
@@ -235,14 +235,24 @@ static inline bool swi_site_fresh(const swi_site_entry *entry, double wall_s)
 /* sites.c. Nodes without a site share the one named "", which has index 0 and is never reported.
  * NULL if out of memory or over the limit. */
 swi_site *swi_site_named(sw_cluster *cluster, const char *name);
+double swi_site_nodes_w(const swi_site *site); /* At its meter. */
 double swi_site_load_w(const swi_site *site);
+
+/* site_prices.c */
+void swi_site_load_changed(const sw_cluster *cluster, const swi_site *site);
+/* The price of a first watt, given what is booked. */
 const swi_plan *swi_site_plan(const sw_cluster *cluster, swi_site_entry *entry);
+/* The mean price of a whole draw, which lasts that many hours, in each cell from the start of the
+ * site's outlook until until_s. One more price stands for all later time. Returns their count. */
+size_t swi_site_prices(const sw_cluster *cluster, swi_site_entry *entry, double watts, double hours,
+                       double until_s, swi_units prices[SWI_CELLS_MAX + 1]);
 
 /* node_table.c */
 sw_status swi_table_reserve(swi_node_table *table);
 /* Needs a swi_table_reserve since the last call. */
 sw_node_id swi_table_claim(swi_node_table *table, swi_node *node);
 void swi_table_release(swi_node_table *table, sw_node_id id);
+swi_tier swi_tier_of(const swi_node *node);
 void swi_table_update(swi_node_table *table, const swi_node *node);
 void swi_table_free(swi_node_table *table);
 
@@ -251,58 +261,31 @@ swi_shape *swi_shape_for(sw_cluster *cluster, const sw_node *node, const swi_sit
 void swi_shapes_follow_inlet(const swi_site *site);
 
 /* nodes.c */
-swi_node *swi_node_named(sw_cluster *cluster, const char *name);
-/* Call after any change to a node or its pods. Frees a node that nothing names any more. */
+/* Finds or adds it. Let it go in the end. NULL if out of memory. */
+swi_node *swi_node_keep_named(sw_cluster *cluster, const char *name);
+swi_node *swi_node_keep(swi_node *node);
+void swi_node_let_go(sw_cluster *cluster, swi_node *node);
+/* Call after any change to a node or its pods. */
 void swi_node_changed(sw_cluster *cluster, swi_node *node);
+/* What it draws while awake with pods that use so much. */
+double swi_awake_w(const swi_node *node, const swi_resources *used);
 
 /* The cores that some use takes on a node of this shape, in reference cores. */
 double swi_used_cpu(const swi_shape *shape, const swi_resources *used);
+double swi_working_w(const swi_shape *shape); /* From idle to full use. */
 double swi_extra_w(const swi_shape *shape, const swi_resources *used);
 sw_sleep swi_node_sleep(const swi_node *node);
-double swi_longest_wake_s(const sw_cluster *cluster); /* 0 if all nodes stay on. */
-
-/* trial.c. A planner tries its ideas out on the nodes themselves, so that prices follow them.
- * Call swi_try before changing a node's state, `closed` or requests, and swi_node_changed after. */
-void swi_try(sw_cluster *cluster, swi_node *node);
-void swi_try_state(sw_cluster *cluster, swi_node *node, sw_node_state state);
-/* Adds that many such pods, or with a negative count takes them away. */
-void swi_try_pod(sw_cluster *cluster, swi_node *node, const swi_resources *requests, int count);
-void swi_trial_end(sw_cluster *cluster); /* Undoes it all. */
+double swi_longest_wake_s(sw_cluster *cluster); /* 0 if all nodes stay on. */
 
 /* claims.c */
-void swi_claims_expire(sw_cluster *cluster, double wall_s);
 swi_claim *swi_claim_of_owner(const sw_cluster *cluster, const char *owner); /* Or NULL. */
-void swi_claim_lapse(sw_cluster *cluster, swi_claim *claim);
-/* Puts a claim's room back in use (+1), or makes it free for a while (-1). */
-void swi_claim_count(sw_cluster *cluster, const swi_claim *claim, int sign);
-
-/* bookings.c */
-void swi_book(sw_cluster *cluster, swi_booking *booking, swi_node *node);
-void swi_unbook(sw_cluster *cluster, swi_booking *booking); /* Harmless if it is not booked. */
-/* How much of a run takes up room. */
-double swi_booked_run_s(const sw_cluster *cluster, double run_s);
-/* What is left of it at now_s, in simulated time. It may be empty. */
-swi_span swi_booked_span(const sw_cluster *cluster, const swi_booking *booking, double now_s);
 
 /* groups.c */
 sw_run_prediction swi_predict(const sw_cluster *cluster, const sw_pod *pod, double now_s);
 void swi_groups_forget_before(sw_cluster *cluster, double end_s);
 
-/* hold/holds.c */
-const swi_booking *swi_hold_booking(const sw_cluster *cluster, const char *uid); /* Or NULL. */
-bool swi_hold_drop(sw_cluster *cluster, const char *uid);
-void swi_holds_offer_room(sw_cluster *cluster, const swi_node *node, double wall_s);
-/* A node's id has changed, to SW_NO_NODE if the node is gone. */
-void swi_holds_renumber(sw_cluster *cluster, sw_node_id from, sw_node_id to);
-/* Call before the cluster takes the new clock. */
-void swi_holds_change_clock(sw_cluster *cluster, const sw_clock *clock);
-void swi_holds_free(sw_cluster *cluster);
-
 /* pods.c */
 bool swi_pod_read(const sw_pod *given, sw_pod *pod);
-swi_resources swi_resources_of(double cpu, double memory_gib, double gpu);
-swi_resources swi_pod_resources(const sw_pod *pod);
-void swi_resources_add(swi_resources *sum, const swi_resources *part, int sign);
 const swi_survival *swi_current_survival(sw_cluster *cluster, double wall_s);
 
 #endif

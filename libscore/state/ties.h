@@ -40,7 +40,7 @@ bool swi_tie_pod(sw_cluster *cluster, swi_pod *pod, const sw_pod *given);
 void swi_untie_pod(swi_pod *pod);
 void swi_ties_free(sw_cluster *cluster);
 
-/* Where a pod is, or goes in the moves on trial. NULL if that is unknown. */
+/* Where a pod is, or goes in the moves that are tried. NULL if that is unknown. */
 static inline swi_site *swi_pod_site(const swi_pod *pod)
 {
     swi_site *site = (pod->bound_for ? pod->bound_for : pod->booking.node)->site;

@@ -148,7 +148,9 @@ static sw_status claim_hold(void *context, const sw_hold_record *record)
                             .memory_gib = record->memory_gib,
                             .gpu = record->gpu,
                             .from_wall_s = sw_clock_wall_s(&clock, hold->start_s),
-                            .until_wall_s = sw_clock_wall_s(&clock, end_s)};
+                            .until_wall_s = sw_clock_wall_s(&clock, end_s),
+                            .added_w = hold->planned.added_w,
+                            .planned = true};
     sw_status status = sw_cluster_claim(claims->cluster, &claim);
     return status == SW_OK ? list(claims, hold->uid, 0, claim.until_wall_s) : status;
 }

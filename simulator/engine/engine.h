@@ -2,12 +2,15 @@
 #ifndef SIMULATOR_ENGINE_ENGINE_H
 #define SIMULATOR_ENGINE_ENGINE_H
 
+#include <search.h>
+
 #include <sunward/move.h>
 #include <sunward/sleep.h>
 
 #include "books/site_feed.h"
 #include "engine/agenda.h"
 #include "engine/books.h"
+#include "engine/queue.h"
 #include "routing/routing.h"
 
 #define NO_STAY SIZE_MAX
@@ -17,6 +20,7 @@ typedef struct {
     bool held, moving;
     uint32_t at_once_site; /* UINT32_MAX if no node had room. */
     uint32_t node;         /* Once it is placed. */
+    uint32_t left_node;    /* While it moves. */
     size_t stay;           /* Its latest, while it runs. Otherwise NO_STAY. */
     double moved_s;
 } engine_pod;
@@ -25,6 +29,7 @@ typedef struct {
     sw_node report; /* As last told to libscore. */
     sw_node_id id;
     double awake_s; /* When it is or was ready. */
+    bool roomier;
 } engine_node;
 
 typedef struct {
@@ -52,14 +57,14 @@ typedef struct {
     uint32_t *node_of_id; /* From libscore's ids to the scenario's indexes. */
     agenda node_events;   /* Nodes that finish waking, join or leave. */
     sw_power_step *steps; /* Room for each node. NULL if none can sleep. */
-    double next_sleep_plan_s;
+    double last_sleep_plan_s, next_sleep_plan_s;
 
     engine_pod *pods;
     size_t next_arrival;
-    uint32_t *held; /* Pods that libscore is holding. */
-    size_t held_count;
-    uint32_t *waiting; /* Pods that fit nowhere, oldest first. */
-    size_t waiting_count;
+    struct hsearch_data held; /* The engine_pod of each that libscore has held, by name. */
+    pod_queue *queues;        /* By pinned_site. */
+    uint32_t *roomier;        /* The nodes where room has come free since the queues were served. */
+    size_t roomier_count;
     sw_node_id *candidates; /* Scratch, with room for each node. */
     agenda starts, endings; /* Of pods that are placed. */
 
@@ -94,9 +99,11 @@ bool data_sets_begin_step(engine *e);
 /* nodes.c */
 bool nodes_add(engine *e);
 bool nodes_report(engine *e, uint32_t node);
-bool nodes_wake(engine *e, uint32_t node); /* Harmless unless it is asleep. */
+bool nodes_wake(engine *e, uint32_t node);      /* Harmless unless it is asleep. */
+void nodes_note_room(engine *e, uint32_t node); /* Some has come free there. */
 bool nodes_take_event(engine *e);
 bool nodes_plan_sleep(engine *e);
+void nodes_plan_sleep_soon(engine *e);
 
 /* pods.c */
 bool pods_arrive(engine *e, uint32_t pod);

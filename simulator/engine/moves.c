@@ -19,6 +19,7 @@ void moves_depart(engine *e, uint32_t index)
     char uid[32];
     sw_cluster_vacate(e->cluster, as_remnant((sw_pod){0}, index, uid).uid, engine_wall_s(e));
     e->pods[index].moving = false;
+    nodes_note_room(e, e->pods[index].left_node);
 }
 
 static bool begin(engine *e, engine_move move)
@@ -28,14 +29,17 @@ static bool begin(engine *e, engine_move move)
     sw_pod pod = pod_as_declared(&s->workload.pods[move.pod]);
     sw_cluster_drop_claim(e->cluster, pod.uid);
     moving->moving = moving->stay != NO_STAY && !e->nodes[move.to].report.closed;
-    if (!moving->moving)
+    if (!moving->moving) {
+        nodes_note_room(e, move.to);
         return true;
+    }
 
     run_stay old = e->books.result.stays[moving->stay];
     double departure_s = fmin(e->now_s + s->move_s, old.end_s);
     books_cut_stay(&e->books, moving->stay, departure_s);
     agenda_add(&e->departures, departure_s, move.pod);
     moving->stay = e->books.result.stay_count;
+    moving->left_node = moving->node;
     moving->node = move.to;
     moving->moved_s = e->now_s;
     books_add_stay(

@@ -3,6 +3,8 @@
 #include "engine/engine.h"
 
 #define SLEEP_PLAN_INTERVAL_S 60
+/* A burst of binds brings one plan, and not one for each. */
+#define SLEEP_PLAN_GAP_S 10
 
 bool nodes_report(engine *e, uint32_t index)
 {
@@ -94,6 +96,13 @@ bool nodes_wake(engine *e, uint32_t index)
     return enter(e, index, SW_WAKING);
 }
 
+void nodes_note_room(engine *e, uint32_t index)
+{
+    if (!e->nodes[index].roomier)
+        e->roomier[e->roomier_count++] = index;
+    e->nodes[index].roomier = true;
+}
+
 bool nodes_take_event(engine *e)
 {
     uint32_t index = (uint32_t)agenda_take(&e->node_events);
@@ -105,11 +114,19 @@ bool nodes_take_event(engine *e)
     if (!report->closed && report->state != SW_AWAKE && !enter(e, index, SW_AWAKE))
         return false;
     show_presence(e, index);
+    nodes_note_room(e, index);
     return nodes_report(e, index);
+}
+
+void nodes_plan_sleep_soon(engine *e)
+{
+    e->next_sleep_plan_s =
+        fmin(e->next_sleep_plan_s, fmax(e->now_s, e->last_sleep_plan_s + SLEEP_PLAN_GAP_S));
 }
 
 bool nodes_plan_sleep(engine *e)
 {
+    e->last_sleep_plan_s = e->now_s;
     e->next_sleep_plan_s = (floor(e->now_s / SLEEP_PLAN_INTERVAL_S) + 1) * SLEEP_PLAN_INTERVAL_S;
     sw_sleep_request request = {.size = sizeof request,
                                 .policy = e->policy,

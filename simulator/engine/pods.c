@@ -6,12 +6,12 @@
 
 #include "engine/engine.h"
 
-static void join_line(engine *e, uint32_t index)
+/* libscore counts room in millionths. */
+#define ROOM_ROUNDING 1e-6
+
+static sw_room needs_of(const trace_pod *pod)
 {
-    size_t at = e->waiting_count++;
-    for (; at > 0 && e->waiting[at - 1] > index; at--)
-        e->waiting[at] = e->waiting[at - 1];
-    e->waiting[at] = index;
+    return (sw_room){pod->cpu, pod->memory_gib, pod->gpu};
 }
 
 static sw_request request_for(const engine *e, const sw_pod *pod)
@@ -58,13 +58,13 @@ static bool bind(engine *e, uint32_t index, const sw_pod *pod, uint32_t node)
         agenda_add(&e->starts, e->nodes[node].awake_s, index);
     else
         pods_start(e, index);
-    e->next_sleep_plan_s = e->now_s;
+    nodes_plan_sleep_soon(e);
     const char *name = e->scenario->nodes[node].name;
     return engine_check(e, sw_cluster_set_pod(e->cluster, pod, name, engine_wall_s(e)), pod->uid);
 }
 
-/* Binds the pod, or else puts it in the waiting line. */
-static bool offer(engine *e, uint32_t index)
+/* Leaves *fitted as it is unless no node has room. */
+static bool try_to_bind(engine *e, uint32_t index, bool *fitted)
 {
     const trace_pod *traced = &e->scenario->workload.pods[index];
     sw_pod pod = pod_as_declared(traced);
@@ -77,7 +77,7 @@ static bool offer(engine *e, uint32_t index)
     sw_node_id id;
     sw_status status = sw_cluster_place(e->cluster, &request, &id);
     if (status == SW_ENOFIT) {
-        join_line(e, index);
+        *fitted = false;
         return true;
     }
     if (status == SW_OK && e->pod_to_explain && strcmp(pod.uid, e->pod_to_explain) == 0) {
@@ -87,25 +87,59 @@ static bool offer(engine *e, uint32_t index)
     return engine_check(e, status, pod.uid) && bind(e, index, &pod, e->node_of_id[id]);
 }
 
+static void enqueue(engine *e, uint32_t index)
+{
+    const trace_pod *pod = &e->scenario->workload.pods[index];
+    queue_add(&e->queues[pod->pinned_site], index, needs_of(pod));
+}
+
+/* Binds the pod, or else queues it. */
+static bool offer(engine *e, uint32_t index)
+{
+    bool fitted = true, ok = try_to_bind(e, index, &fitted);
+    if (!fitted)
+        enqueue(e, index);
+    return ok;
+}
+
+static uint32_t oldest_for_node(const engine *e, uint32_t node, uint32_t before)
+{
+    sw_room room;
+    if (sw_cluster_node_room(e->cluster, e->nodes[node].id, &room) != SW_OK)
+        return before;
+    room = (sw_room){room.cpu + ROOM_ROUNDING, room.memory_gib + ROOM_ROUNDING,
+                     room.gpu + ROOM_ROUNDING};
+    before = queue_oldest_within(&e->queues[0], room, before);
+    return queue_oldest_within(&e->queues[e->scenario->nodes[node].site + 1], room, before);
+}
+
+/* A queued pod can only fit where room has come free. Nodes that have none for any are dropped. */
+static uint32_t oldest_with_room(engine *e)
+{
+    uint32_t oldest = NO_POD;
+    for (size_t i = e->roomier_count; i-- > 0;)
+        if ((oldest = oldest_for_node(e, e->roomier[i], oldest)) == NO_POD)
+            e->nodes[e->roomier[--e->roomier_count]].roomier = false;
+    return oldest;
+}
+
 /* A later pod may pass an earlier one that still does not fit, as in Kubernetes. */
 bool pods_offer_waiting(engine *e)
 {
-    size_t count = e->waiting_count;
-    e->waiting_count = 0;
-    trace_pod refused = {.cpu = INFINITY};
-    for (size_t i = 0; i < count; i++) {
-        uint32_t index = e->waiting[i];
+    agenda a_hair_too_large = {0};
+    bool ok = true;
+    for (uint32_t index; ok && (index = oldest_with_room(e)) != NO_POD;) {
         const trace_pod *pod = &e->scenario->workload.pods[index];
-        size_t kept = e->waiting_count;
-        if (pod->cpu >= refused.cpu && pod->memory_gib >= refused.memory_gib &&
-            pod->gpu >= refused.gpu)
-            e->waiting[e->waiting_count++] = index;
-        else if (!offer(e, index))
-            return false;
-        else if (e->waiting_count > kept && pod->cpu <= refused.cpu && !pod->pinned_site)
-            refused = *pod;
+        queue_take(&e->queues[pod->pinned_site], needs_of(pod));
+        bool fitted = true;
+        ok = try_to_bind(e, index, &fitted);
+        if (!fitted)
+            agenda_add(&a_hair_too_large, 0, index);
     }
-    return true;
+    while (a_hair_too_large.count)
+        enqueue(e, (uint32_t)agenda_take(&a_hair_too_large));
+    agenda_release(&a_hair_too_large);
+    return ok;
 }
 
 bool pods_arrive(engine *e, uint32_t index)
@@ -134,8 +168,9 @@ bool pods_arrive(engine *e, uint32_t index)
     if (!hold.held)
         return offer(e, index);
     e->pods[index].at_once_site = engine_site_named(e, hold.at_once.site);
-    e->held[e->held_count++] = index;
-    return true;
+    ENTRY *entry;
+    return hsearch_r((ENTRY){(char *)pod.uid, &e->pods[index]}, ENTER, &entry, &e->held) ||
+           engine_check(e, SW_ELIMIT, pod.uid);
 }
 
 double pods_next_review_s(const engine *e)
@@ -143,15 +178,14 @@ double pods_next_review_s(const engine *e)
     return sw_cluster_next_review_wall_s(e->cluster) - e->scenario->start_s;
 }
 
-static bool release(engine *e, const char *name)
+static bool release(engine *e, char *name)
 {
-    const trace_pod *pods = e->scenario->workload.pods;
-    size_t at = 0;
-    while (strcmp(pods[e->held[at]].name, name) != 0)
-        at++;
-    uint32_t index = e->held[at];
-    e->held[at] = e->held[--e->held_count];
-    e->pods[index].held = e->now_s > pods[index].arrival_s;
+    ENTRY *entry;
+    if (!hsearch_r((ENTRY){name}, FIND, &entry, &e->held))
+        return engine_check(e, SW_ENOTFOUND, name);
+    engine_pod *pod = entry->data;
+    uint32_t index = (uint32_t)(pod - e->pods);
+    pod->held = e->now_s > e->scenario->workload.pods[index].arrival_s;
     return offer(e, index);
 }
 
@@ -169,6 +203,7 @@ bool pods_review_holds(engine *e)
 void pods_end(engine *e, uint32_t index)
 {
     e->pods[index].stay = NO_STAY;
+    nodes_note_room(e, e->pods[index].node);
     const trace_pod *pod = &e->scenario->workload.pods[index];
     sw_cluster_end_pod(e->cluster, pod->name, engine_wall_s(e));
     sw_run run = {engine_wall_s(e), pod->duration_s, pod->estimate_s, pod->input_bytes};

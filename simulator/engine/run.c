@@ -54,8 +54,6 @@ static bool is_due(const engine *e, const agenda *things)
  */
 static bool run_instant(engine *e)
 {
-    bool room_freed =
-        is_due(e, &e->endings) || is_due(e, &e->departures) || is_due(e, &e->node_events);
     while (is_due(e, &e->departures))
         moves_depart(e, (uint32_t)agenda_take(&e->departures));
     while (is_due(e, &e->endings))
@@ -65,7 +63,7 @@ static bool run_instant(engine *e)
             return false;
     while (is_due(e, &e->starts))
         pods_start(e, (uint32_t)agenda_take(&e->starts));
-    if (!moves_begin_ready(e) || (room_freed && !pods_offer_waiting(e)) || !pods_review_holds(e))
+    if (!moves_begin_ready(e) || !pods_offer_waiting(e) || !pods_review_holds(e))
         return false;
     while (next_arrival_s(e) <= e->now_s)
         if (!pods_arrive(e, (uint32_t)e->next_arrival++))
@@ -118,25 +116,28 @@ static bool run_step(engine *e)
     }
 }
 
-static bool has_deadlines(const trace *workload)
+static size_t count_deadlines(const trace *workload)
 {
+    size_t count = 0;
     for (size_t i = 0; i < workload->count; i++)
-        if (isfinite(workload->pods[i].deadline_s))
-            return true;
-    return false;
+        count += isfinite(workload->pods[i].deadline_s) != 0;
+    return count;
 }
 
 static bool run(engine *e, const char *policy, const run_options *options, run_result *out)
 {
     const scenario *s = e->scenario;
     e->sites_fed_at = SIZE_MAX;
-    e->waiting = must_calloc(s->workload.count, sizeof *e->waiting);
-    e->held = must_calloc(s->workload.count, sizeof *e->held);
+    size_t deadline_count = count_deadlines(&s->workload);
+    if (!hcreate_r(2 * deadline_count, &e->held))
+        return engine_check(e, SW_ENOMEM, s->name);
+    e->queues = must_calloc(s->site_count + 1, sizeof *e->queues);
+    e->roomier = must_calloc(s->node_count, sizeof *e->roomier);
     e->pods = must_calloc(s->workload.count, sizeof *e->pods);
     e->candidates = must_calloc(s->node_count, sizeof *e->candidates);
     e->next_move_plan_s = s->movable ? SW_MOVE_INTERVAL_S : INFINITY;
     /* Held pods' savings are worked out from the steps. */
-    books_open(&e->books, s, policy, options->keep_steps || has_deadlines(&s->workload));
+    books_open(&e->books, s, policy, options->keep_steps || deadline_count > 0);
     bool ok = scenario_policy(s, policy, &e->policy, e->why) &&
               engine_check(e, sw_cluster_new(s->seed, &e->cluster), s->name) && nodes_add(e) &&
               data_sets_add(e);
@@ -160,8 +161,11 @@ static bool run(engine *e, const char *policy, const run_options *options, run_r
     sw_cluster_free(e->cluster);
     sw_policy_free(e->policy);
     free(e->node_of_id);
-    free(e->waiting);
-    free(e->held);
+    hdestroy_r(&e->held);
+    for (size_t i = 0; i <= s->site_count; i++)
+        queue_release(&e->queues[i]);
+    free(e->queues);
+    free(e->roomier);
     free(e->pods);
     free(e->nodes);
     free(e->steps);

@@ -1,6 +1,7 @@
 /* One look at one hold: wait on, or let go. */
 #include "plan/hold/hold.h"
 #include "plan/place/option.h"
+#include "state/workload.h"
 
 /* Planned on when a pod has only a max delay, and nothing says how long it runs. */
 #define ASSUMED_RUN_S SWI_HOUR_S
@@ -10,25 +11,23 @@
 /* With less time to spare, a pod could not sit out a batch that fills the cluster. */
 #define URGENT_SLACK_S (6 * SWI_HOUR_S)
 
-static double simulated_s(const sw_cluster *cluster, double wall_s)
-{
-    return sw_clock_simulated_s(&cluster->clock, wall_s);
-}
-
 /* False if the pod must finish by a time, and its run time is unknown. */
 static bool find_window(const swi_question *question, swi_hold *hold)
 {
-    const sw_cluster *cluster = question->cluster;
+    sw_cluster *cluster = question->cluster;
     const sw_hold_terms *terms = &hold->terms;
     const sw_run_prediction *run = &question->prediction;
     sw_hold *view = &hold->view;
 
-    double finish_by_s = swi_min(terms->deadline_s, simulated_s(cluster, terms->finish_by_wall_s));
-    double binding_s = simulated_s(cluster, question->wall_s + BINDING_WALL_S) - question->now_s;
-    view->since_s = simulated_s(cluster, terms->since_wall_s);
+    double finish_by_s =
+        swi_min(terms->deadline_s, swi_simulated_s(cluster, terms->finish_by_wall_s));
+    double binding_s =
+        swi_simulated_s(cluster, question->wall_s + BINDING_WALL_S) - question->now_s;
+    view->since_s = swi_simulated_s(cluster, terms->since_wall_s);
     double delay_from_s = view->since_s;
     if (terms->workflow_since_wall_s > 0) {
-        delay_from_s = swi_min(delay_from_s, simulated_s(cluster, terms->workflow_since_wall_s));
+        delay_from_s =
+            swi_min(delay_from_s, swi_simulated_s(cluster, terms->workflow_since_wall_s));
         finish_by_s = swi_min(finish_by_s, (delay_from_s + finish_by_s) / 2);
     }
     view->expected_run_s = run->expected_s > 0 ? run->expected_s : ASSUMED_RUN_S;
@@ -40,106 +39,105 @@ static bool find_window(const swi_question *question, swi_hold *hold)
     return run->expected_s > 0 || finish_by_s == INFINITY;
 }
 
-static void count_arrival(sw_cluster *cluster, swi_hold *hold)
+/* It is counted once it has a plan, so a pod that fits nowhere weighs on nobody. */
+static void note_arrival(const swi_question *question, swi_hold *hold)
 {
     const sw_hold *view = &hold->view;
-    if (hold->arrival.run_s > 0)
+    swi_arrival *old = &hold->arrival;
+    swi_arrival now = {.tenant = old->tenant,
+                       .time_s = old->run_s > 0 ? old->time_s : view->since_s,
+                       .size = swi_size_of(&question->requests),
+                       .run_s = view->expected_run_s,
+                       .believed_s = swi_believed_s(old->tenant, view->expected_run_s),
+                       .urgent = view->latest_start_s - view->since_s < URGENT_SLACK_S};
+    if (now.run_s == old->run_s && now.believed_s == old->believed_s && now.urgent == old->urgent &&
+        swi_size_equal(&now.size, &old->size))
         return;
-    hold->arrival =
-        (swi_arrival){view->since_s, hold->pod.cpu, hold->pod.memory_gib, view->expected_run_s,
-                      .urgent = view->latest_start_s - view->since_s < URGENT_SLACK_S};
-    swi_demand_add(&cluster->demand, &hold->arrival);
+    swi_arrival_count(question->cluster, old, NULL);
+    *old = now;
 }
 
-void swi_release(swi_hold *hold, sw_hold_reason reason, double now_s)
+/* A node that has joined may be the first of its size. False if out of memory. */
+static bool follow_fleet(sw_cluster *cluster, swi_hold *hold)
 {
-    hold->view.held = false;
-    hold->view.reason = reason;
-    hold->view.start_s = now_s;
-    hold->review_wall_s = INFINITY;
+    if (hold->fleet_version == cluster->fleet_version)
+        return true;
+    swi_pool *pool = swi_pool_for(cluster, hold->pool->candidates, hold->pool->candidate_count,
+                                  &hold->arrival.size);
+    if (pool)
+        swi_hold_take_pool(hold, pool);
+    return pool != NULL;
 }
 
-/* All holds come due together at each new slot, when the forecasts have moved on. */
-static void wait_on(const swi_question *question, swi_hold *hold)
+static void describe(swi_question *question, const swi_hold *hold, const swi_node *node,
+                     double start_s, sw_option *option)
 {
-    const sw_hold *view = &hold->view;
-    double next_slot_s = (double)(swi_slot_of(question->now_s) + 1) * SW_SLOT_S;
-    double due_s = swi_min(swi_min(view->start_s, view->latest_start_s), next_slot_s);
-    /* A microsecond more, so that rounding cannot bring the review before it is due. */
-    double late_s = question->cluster->clock.speed > 0 ? 1e-6 : 0;
-    hold->review_wall_s = swi_max(sw_clock_wall_s(&question->cluster->clock, due_s) + late_s,
-                                  nextafter(question->wall_s, INFINITY));
-    hold->view.held = true;
-}
-
-static void describe(swi_question *question, const swi_hold *hold, sw_node_id id, double start_s,
-                     sw_option *option)
-{
-    const swi_node *node = swi_node_at(question->cluster, id);
     *option = (sw_option){0};
     if (!node)
         return;
     swi_profile_run(start_s, hold->view.expected_run_s, NULL, &question->run);
-    swi_describe_option(question, node, option);
+    swi_describe_option(question, node, swi_likely_added_w(question, node), option);
 }
 
-static void reserve(swi_question *question, swi_hold *hold, const swi_start_choice *choice)
+/* Without memory for it, the pod only lacks its reservation. */
+static void reserve(const swi_question *question, swi_hold *hold, swi_node *node)
 {
-    sw_cluster *cluster = question->cluster;
-    describe(question, hold, choice->node, choice->start_s, &hold->view.planned);
-    hold->view.start_s = choice->start_s;
-    hold->booking = (swi_booking){.requests = question->requests,
-                                  .start_wall_s = sw_clock_wall_s(&cluster->clock, choice->start_s),
-                                  .run_s = hold->view.expected_run_s,
-                                  .held_by = hold->policy->kind,
-                                  .watts = hold->view.planned.added_w};
-    swi_book(cluster, &hold->booking, swi_node_at(cluster, choice->node));
+    swi_overlay overlay = {question->cluster};
+    swi_workload workload = {.sets =
+                                 &(swi_pod_set){question->requests, 1, hold->view.planned.added_w},
+                             .set_count = 1,
+                             .site = node->site,
+                             .row = &(swi_stretch){hold->view.start_s, hold->arrival.believed_s, 1},
+                             .stretch_count = 1,
+                             .kind = SWI_PLANNED,
+                             .limited = hold->policy->kind->concurrency != NULL};
+    if (swi_workload_book(&overlay, &workload, swi_choose_that_node, node))
+        hold->reservation = swi_overlay_commit(&overlay);
+    swi_overlay_drop(&overlay);
+    if (!hold->arrival.node)
+        swi_arrival_count(question->cluster, &hold->arrival, node);
 }
 
-/* Takes back every reservation, so that the reviews hand the room out again, most urgent first. */
-static void replan_all(sw_cluster *cluster, double wall_s)
+static void take_start(swi_question *question, swi_hold *hold, const swi_start_choice *choice)
 {
-    cluster->replanned_s = simulated_s(cluster, wall_s);
-    SWI_EACH(swi_hold, hold, cluster->holds)
-        if (hold->view.held) {
-            swi_unbook(cluster, &hold->booking);
-            hold->review_wall_s = wall_s;
-        }
-}
-
-static void follow(swi_question *question, swi_hold *hold, const swi_start_choice *choice)
-{
-    sw_cluster *cluster = question->cluster;
+    sw_hold *view = &hold->view;
     double now_s = question->now_s;
-    bool overdue = now_s >= hold->view.latest_start_s;
-    if (choice->node != SW_NO_NODE) {
-        reserve(question, hold, choice);
-        hold->view.reason = choice->for_room ? SW_HELD_FOR_ROOM : SW_HELD_FOR_BETTER_START;
-        bool last_chance = swi_cell_start_s(now_s) + SWI_CELL_S > hold->view.latest_start_s;
-        if (choice->start_s > now_s)
-            wait_on(question, hold);
-        else
-            swi_release(hold, last_chance ? SW_RELEASED_AT_LATEST_START : SW_RELEASED_AT_BEST_START,
-                        now_s);
-        return;
-    }
+    /* A plan that stands keeps its figures, so that nobody has to be told of it again. */
+    if (choice->start_s != view->start_s || choice->start_s == now_s ||
+        strcmp(choice->node->key.name, view->planned.node) != 0 ||
+        swi_likely_added_w(question, choice->node) != view->planned.added_w)
+        describe(question, hold, choice->node, choice->start_s, &view->planned);
+    view->start_s = choice->start_s;
+    view->reason = choice->for_room ? SW_HELD_FOR_ROOM : SW_HELD_FOR_BETTER_START;
+    reserve(question, hold, choice->node);
+    bool last_chance = swi_cell_start_s(now_s) + SWI_CELL_S > view->latest_start_s;
+    if (choice->start_s > now_s)
+        swi_hold_wait(question->cluster, hold);
+    else
+        swi_hold_release(question->cluster, hold,
+                         last_chance ? SW_RELEASED_AT_LATEST_START : SW_RELEASED_AT_BEST_START,
+                         now_s);
+}
 
-    hold->view.planned = (sw_option){0};
-    hold->view.reason = SW_HELD_FOR_ROOM;
-    if (hold->view.latest_start_s - now_s > SW_HORIZON_SLOTS * SW_SLOT_S) {
-        /* There may be room beyond the horizon. */
-        hold->view.start_s = hold->view.latest_start_s;
-        wait_on(question, hold);
-        return;
+static void go_without_room(const swi_question *question, swi_hold *hold)
+{
+    sw_cluster *cluster = question->cluster;
+    sw_hold *view = &hold->view;
+    double now_s = question->now_s;
+    view->planned = (sw_option){0};
+    view->reason = SW_HELD_FOR_ROOM;
+    view->start_s = view->latest_start_s;
+    if (now_s >= view->latest_start_s) {
+        swi_hold_release(cluster, hold, SW_RELEASED_AT_LATEST_START, now_s);
+    } else if (view->latest_start_s - now_s > SW_HORIZON_SLOTS * SW_SLOT_S) {
+        swi_hold_wait(cluster, hold); /* There may be room beyond the horizon. */
+    } else if (hold->pool->bank_count > 0 && cluster->calendar.bookings[SWI_PLANNED] &&
+               swi_cell_start_s(cluster->holds.round_s) != swi_cell_start_s(now_s)) {
+        swi_hold_wait(cluster, hold); /* Less urgent pods may have the room that it needs. */
+        swi_holds_begin_round(cluster);
+    } else {
+        swi_hold_release(cluster, hold, SW_RELEASED_NO_ROOM, now_s);
     }
-    if (overdue || !cluster->shifted ||
-        swi_cell_start_s(cluster->replanned_s) == swi_cell_start_s(now_s)) {
-        swi_release(hold, overdue ? SW_RELEASED_AT_LATEST_START : SW_RELEASED_NO_ROOM, now_s);
-        return;
-    }
-    hold->view.held = true;
-    hold->view.start_s = now_s;
-    replan_all(cluster, question->wall_s);
 }
 
 /* Without data there is no better plan than the last one. */
@@ -148,16 +146,16 @@ static void keep_last_plan(const swi_question *question, swi_hold *hold)
     const sw_hold *view = &hold->view;
     swi_node *node = swi_names_find(question->cluster->nodes, view->planned.node);
     if (node)
-        swi_book(question->cluster, &hold->booking, node);
+        reserve(question, hold, node);
     if (view->held && question->now_s < swi_min(view->start_s, view->latest_start_s))
-        wait_on(question, hold);
+        swi_hold_wait(question->cluster, hold);
     else
-        swi_release(hold, SW_RELEASED_NO_DATA, question->now_s);
+        swi_hold_release(question->cluster, hold, SW_RELEASED_NO_DATA, question->now_s);
 }
 
 static bool awaits_data(const swi_question *question, const swi_hold *hold)
 {
-    double until_s = simulated_s(question->cluster, hold->terms.await_data_until_wall_s);
+    double until_s = swi_simulated_s(question->cluster, hold->terms.await_data_until_wall_s);
     return !hold->planned_before && hold->terms.await_data_until_wall_s > 0 &&
            question->now_s < swi_min(until_s, hold->view.latest_start_s);
 }
@@ -165,32 +163,32 @@ static bool awaits_data(const swi_question *question, const swi_hold *hold)
 static void await_data(const swi_question *question, swi_hold *hold)
 {
     hold->view.reason = SW_HELD_FOR_DATA;
-    hold->view.start_s = simulated_s(question->cluster, hold->terms.await_data_until_wall_s);
-    wait_on(question, hold);
+    hold->view.start_s = swi_simulated_s(question->cluster, hold->terms.await_data_until_wall_s);
+    swi_hold_wait(question->cluster, hold);
 }
 
 void swi_review(sw_cluster *cluster, swi_hold *hold, double wall_s)
 {
     swi_question question = swi_ask(cluster, hold->policy, &hold->pod, wall_s);
-    if (swi_slot_of(question.now_s) != swi_slot_of(cluster->replanned_s) && hold->view.held)
-        replan_all(cluster, wall_s);
-    swi_unbook(cluster, &hold->booking);
-
+    swi_ideas_withdraw(cluster, &hold->reservation);
     bool bounded = find_window(&question, hold);
-    count_arrival(cluster, hold);
+    note_arrival(&question, hold);
     swi_start_choice choice;
     if (!hold->policy->kind->start_costs) {
-        swi_release(hold, SW_RELEASED_BY_POLICY, question.now_s);
+        swi_hold_release(cluster, hold, SW_RELEASED_BY_POLICY, question.now_s);
     } else if (awaits_data(&question, hold)) {
         await_data(&question, hold);
     } else if (!bounded) {
-        swi_release(hold, SW_RELEASED_NO_RUN_TIME, question.now_s);
-    } else if (!swi_choose_start(&question, hold, &choice)) {
+        swi_hold_release(cluster, hold, SW_RELEASED_NO_RUN_TIME, question.now_s);
+    } else if (!follow_fleet(cluster, hold) || !swi_choose_start(&question, hold, &choice)) {
         keep_last_plan(&question, hold);
     } else {
         if (!hold->planned_before)
             describe(&question, hold, choice.at_once, question.now_s, &hold->view.at_once);
         hold->planned_before = true;
-        follow(&question, hold, &choice);
+        if (choice.node)
+            take_start(&question, hold, &choice);
+        else
+            go_without_room(&question, hold);
     }
 }

@@ -61,8 +61,8 @@ static bool has_successors(const review *r, const swi_pod *pod)
     const swi_booking *run = &pod->booking;
     double age_s =
         r->question.now_s - sw_clock_simulated_s(&r->question.cluster->clock, run->start_wall_s);
-    return !pod->pinned && !run->daemon && run->run_s > 0 &&
-           swi_max(run->run_s, age_s) <= SHORT_RUN_S;
+    return !pod->pinned && !run->daemon && pod->run_s > 0 &&
+           swi_max(pod->run_s, age_s) <= SHORT_RUN_S;
 }
 
 /* False for a pod at a site without a price, and for any but a pod's first link to the data set. */
@@ -103,7 +103,7 @@ static swi_resources free_room(const swi_site *site)
 {
     swi_resources room = {0};
     for (const swi_node *node = site->nodes; node; node = node->site_next)
-        if (!node->closed) {
+        if (!node->posture.closed) {
             swi_resources_add(&room, &node->allocatable, +1);
             swi_resources_add(&room, &node->requested, -1);
         }
@@ -218,6 +218,7 @@ static sw_status review_set(sw_cluster *cluster, const sw_policy *policy, const 
     snprintf(advice->site, sizeof advice->site, "%s", r.set->site->key.name);
     if (swi_link_weight(&r.question) == 0)
         return SW_OK;
+    swi_calendar_advance(cluster, wall_s);
     restart_if_moved(r.set, r.question.now_s);
     if (r.set->callers || r.set->saving_count) {
         if (!extend_sums(r.set, cluster->site_count) ||

@@ -7,17 +7,16 @@
 #define LEFT_MOVES_MIN 10
 #define OVERRUN_FACTOR 2
 
-static double left_s(sw_cluster *cluster, const swi_booking *booking,
-                     const sw_move_request *request)
+static double left_s(sw_cluster *cluster, const swi_pod *pod, const sw_move_request *request)
 {
-    double age_s = swi_max(sw_clock_simulated_s(&cluster->clock, request->wall_s) -
-                               sw_clock_simulated_s(&cluster->clock, booking->start_wall_s),
+    double age_s = swi_max(swi_simulated_s(cluster, request->wall_s) -
+                               swi_simulated_s(cluster, pod->booking.start_wall_s),
                            0);
     /* Well past its expected end, it is like any pod of its age. */
-    if (age_s < OVERRUN_FACTOR * booking->run_s)
-        return age_s > (1 - LEFT_SHARE_MIN) * booking->run_s
+    if (age_s < OVERRUN_FACTOR * pod->run_s)
+        return age_s > (1 - LEFT_SHARE_MIN) * pod->run_s
                    ? 0
-                   : swi_min(booking->run_s - age_s, SWI_MOVE_HORIZON_S);
+                   : swi_min(pod->run_s - age_s, SWI_MOVE_HORIZON_S);
     return swi_survival_left_s(swi_current_survival(cluster, request->wall_s), age_s,
                                SWI_MOVE_HORIZON_S);
 }
@@ -25,8 +24,7 @@ static double left_s(sw_cluster *cluster, const swi_booking *booking,
 static bool has_rested(const sw_cluster *cluster, const sw_movable_pod *movable, double wall_s)
 {
     return movable->moved_wall_s == -INFINITY ||
-           sw_clock_simulated_s(&cluster->clock, wall_s) -
-                   sw_clock_simulated_s(&cluster->clock, movable->moved_wall_s) >
+           swi_simulated_s(cluster, wall_s) - swi_simulated_s(cluster, movable->moved_wall_s) >
                SWI_MOVE_REST_S;
 }
 
@@ -60,10 +58,10 @@ sw_status swi_find_movers(sw_cluster *cluster, const sw_move_request *request, s
             return SW_EINVAL;
         swi_pod *running = swi_names_find(cluster->pods, mover->pod.uid);
         swi_node *node = running ? running->booking.node : NULL;
-        if (!node || node->id == SW_NO_NODE || running->booking.daemon || node->state != SW_AWAKE ||
-            node->settled_wall_s > request->wall_s)
+        if (!node || node->id == SW_NO_NODE || running->booking.daemon ||
+            node->posture.state != SW_AWAKE || node->settled_wall_s > request->wall_s)
             continue;
-        double run_s = left_s(cluster, &running->booking, request);
+        double run_s = left_s(cluster, running, request);
         mover->index = i;
         mover->running = running;
         mover->requests = running->booking.requests;

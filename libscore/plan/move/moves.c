@@ -1,9 +1,11 @@
 /* Decides which pods move. Node by node, it tries relieving an overload, then emptying the node,
- * then sending single pods somewhere cheaper. Moves that pay stay on trial until the end. */
+ * then sending single pods somewhere cheaper. Moves that pay stay on an overlay until the end. */
 #include <stdlib.h>
 
 #include "plan/move/movers.h"
+#include "plan/move/targets.h"
 #include "policies/pull.h"
+#include "state/workload.h"
 
 /* Forecasts are rough and a move uses up the pod's turn. So it must also save this share of what
  * the pods cost where they are, and this share of what they would cost at an average site. */
@@ -17,6 +19,14 @@ typedef struct {
     sw_cluster *cluster;
     sw_move_request request;
     swi_question question;
+    swi_overlay overlay;
+    swi_targets targets;
+    struct {
+        size_t list;              /* The last list of candidates that named it. */
+        bool receives;            /* A pod is moving there. */
+    } * nodes;                    /* By id. */
+    const sw_movable_pod *listed; /* Whose candidates are list number `lists`. */
+    size_t lists;
     float *prices; /* Of a node's watt-hour over the horizon, by site index. NaN if unknown. */
     double mean_price;
     bool pulled;       /* The mover at hand has transfers. */
@@ -67,11 +77,6 @@ static void find_prices(plan *p)
     p->mean_price = sum / known;
 }
 
-static const swi_room *room_of(const plan *p, const swi_node *node)
-{
-    return &p->cluster->table.room[node->id];
-}
-
 /* Negative on a node that is overloaded. */
 static double spare_cpu(const swi_node *node)
 {
@@ -93,29 +98,53 @@ static float link_cost(const plan *p, const swi_node *node)
     return p->pulled ? p->link_costs[node->site->index] : 0;
 }
 
+static void note_candidates(plan *p, const sw_movable_pod *given)
+{
+    if (!given->candidates || (p->listed && p->listed->candidates == given->candidates &&
+                               p->listed->candidate_count == given->candidate_count))
+        return;
+    p->listed = given;
+    p->lists++;
+    for (size_t i = 0; i < given->candidate_count; i++)
+        if (given->candidates[i] < swi_id_count(p->cluster))
+            p->nodes[given->candidates[i]].list = p->lists;
+}
+
+/* It must overload nothing, and leave held pods the room that is reserved for them. */
+static bool can_take(const plan *p, swi_node *node, const swi_mover *mover)
+{
+    return swi_used_cpu(node->shape, &mover->requests) <= spare_cpu(node) &&
+           (node->planned_count == 0 ||
+            swi_pods_that_fit(
+                node, &mover->requests,
+                swi_cells_of(p->cluster, p->question.now_s, mover->hours * SWI_HOUR_S), 1));
+}
+
+/* Transfers may favour a site that is dear in itself, so a pod that has any weighs every node. */
 static swi_node *best_target(plan *p, const swi_mover *mover, bool by_price)
 {
     const sw_movable_pod *given = &p->request.pods[mover->index];
-    size_t count = given->candidates ? given->candidate_count : swi_id_count(p->cluster);
+    note_candidates(p, given);
     p->question.pod = &mover->pod;
     p->question.requests = mover->requests;
     find_link_costs(p);
     swi_node *best = NULL;
     double best_cost = INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        swi_node *node =
-            swi_node_at(p->cluster, given->candidates ? given->candidates[i] : (sw_node_id)i);
-        if (!node || node == mover->from || room_of(p, node)->tier == SWI_CLOSED ||
-            !swi_has_room(room_of(p, node), &mover->requests))
+    swi_size size = swi_size_of(&mover->requests);
+    swi_target_walk walk = {0};
+    for (swi_node *node; (node = swi_targets_next(&p->targets, &size, &walk));) {
+        if (node == mover->from || (given->candidates && p->nodes[node->id].list != p->lists))
             continue;
         float watts = swi_node_watts(&p->question, node);
         double cost = by_price ? watts * p->prices[node->site->index] + link_cost(p, node) : watts;
-        bool better =
-            cost < best_cost || (best && cost == best_cost && node->tenants > best->tenants);
-        if (better && swi_used_cpu(node->shape, &mover->requests) <= spare_cpu(node)) {
+        if (cost < best_cost || (best && cost == best_cost && node->tenants > best->tenants)) {
+            if (!can_take(p, node, mover))
+                continue;
             best = node;
             best_cost = cost;
         }
+        if (!p->pulled)
+            swi_targets_weighed(&p->targets, &walk);
     }
     return best;
 }
@@ -124,13 +153,16 @@ static swi_node *best_target(plan *p, const swi_mover *mover, bool by_price)
 static void try_move(plan *p, swi_mover *mover)
 {
     swi_node *from = mover->from, *to = mover->to;
-    double from_w = from->watts, idle_w = to->tenants ? 0 : room_of(p, to)->avoidable_w;
-    mover->wakes = to->state == SW_ASLEEP;
+    double from_w = from->watts,
+           idle_w = to->tenants ? 0 : swi_room_of(p->cluster, to)->avoidable_w;
+    mover->wakes = to->posture.state == SW_ASLEEP;
     if (mover->wakes)
-        swi_try_state(p->cluster, to, SW_WAKING);
+        swi_overlay_set_state(&p->overlay, to, SW_WAKING);
     double to_w = to->watts;
-    swi_try_pod(p->cluster, from, &mover->requests, -1);
-    swi_try_pod(p->cluster, to, &mover->requests, +1);
+    swi_overlay_take_away(&p->overlay, &mover->running->booking);
+    swi_workload pod = {&(swi_pod_set){mover->requests, 1}, 1};
+    swi_workload_book(&p->overlay, &pod, swi_choose_that_node, to);
+    swi_targets_update(&p->targets, to);
     mover->from_w = from_w - from->watts;
     mover->to_w = to->watts - to_w + idle_w * IDLE_SHARE;
     mover->from_links = link_cost(p, from);
@@ -138,24 +170,21 @@ static void try_move(plan *p, swi_mover *mover)
     mover->running->bound_for = to;
 }
 
-static void undo(plan *p, const group *g, size_t tried)
+static void undo(plan *p, const group *g, size_t tried, const swi_idea *mark)
 {
-    for (size_t i = tried; i-- > 0;) {
-        const swi_mover *mover = &g->movers[i];
-        mover->running->bound_for = NULL;
-        swi_try_pod(p->cluster, mover->to, &mover->requests, -1);
-        swi_try_pod(p->cluster, mover->from, &mover->requests, +1);
-        if (mover->wakes)
-            swi_try_state(p->cluster, mover->to, SW_ASLEEP);
+    swi_overlay_back_to(&p->overlay, mark);
+    for (size_t i = 0; i < tried; i++) {
+        g->movers[i].running->bound_for = NULL;
+        swi_targets_update(&p->targets, g->movers[i].to);
     }
 }
 
 static double move_wh(const plan *p, const swi_mover *mover)
 {
     double wake_s = mover->wakes ? swi_node_sleep(mover->to).wake_s : 0;
-    return mover->pod.startup_wh +
-           (fabs(mover->to_w) * p->request.move_s + room_of(p, mover->to)->avoidable_w * wake_s) /
-               SWI_HOUR_S;
+    return mover->pod.startup_wh + (fabs(mover->to_w) * p->request.move_s +
+                                    swi_room_of(p->cluster, mover->to)->avoidable_w * wake_s) /
+                                       SWI_HOUR_S;
 }
 
 /* The move itself shifts the prices, so the mean of those before and after is the fair one. */
@@ -181,7 +210,7 @@ static balance weigh(plan *p, const group *g, bool exact)
         b.hours = swi_max(b.hours, mover->hours);
     }
     if (g->reason == SW_MOVE_TO_SLEEP)
-        from_wh += room_of(p, from)->avoidable_w *
+        from_wh += swi_room_of(p->cluster, from)->avoidable_w *
                    swi_max(b.hours - swi_node_sleep(from).after_s / SWI_HOUR_S, 0);
     b.saving += from_wh * from_price;
     b.gain_min = fabs(from_wh) * (GAIN_MIN * fabs(from_price) + GAIN_FLOOR * p->mean_price) +
@@ -207,12 +236,13 @@ static void accept(plan *p, const group *g, balance b)
                       .saving = b.saving,
                       .cost = b.cost,
                       .settled_wall_s = sw_clock_wall_s(&p->cluster->clock, recovered_s)};
+        p->nodes[mover->to->id].receives = true;
         p->prices[mover->to->site->index] = price_at(p, mover->to->site);
     }
     /* The pods still need their old room while they move. */
     swi_node *from = g->movers[0].from;
-    from->closed = true;
-    swi_node_changed(p->cluster, from);
+    swi_overlay_close(&p->overlay, from);
+    swi_targets_update(&p->targets, from);
     p->prices[from->site->index] = price_at(p, from->site);
 }
 
@@ -220,21 +250,21 @@ static bool move_if_it_pays(plan *p, group g)
 {
     if (g.count > p->capacity - p->count)
         return false;
+    const swi_idea *mark = p->overlay.last;
     size_t tried = 0;
     while (tried < g.count && (g.movers[tried].to = best_target(p, &g.movers[tried], true)))
         try_move(p, &g.movers[tried++]);
 
     if (tried == g.count && pays(weigh(p, &g, false))) {
-        swi_node *from = g.movers[0].from;
-        swi_try_state(p->cluster, from, g.reason == SW_MOVE_TO_SLEEP ? SW_ASLEEP : SW_AWAKE);
+        if (g.reason == SW_MOVE_TO_SLEEP)
+            swi_overlay_set_state(&p->overlay, g.movers[0].from, SW_ASLEEP);
         balance b = weigh(p, &g, true);
         if (pays(b)) {
             accept(p, &g, b);
             return true;
         }
-        swi_try_state(p->cluster, from, SW_AWAKE);
     }
-    undo(p, &g, tried);
+    undo(p, &g, tried, mark);
     return false;
 }
 
@@ -247,6 +277,7 @@ static bool relieve(plan *p, swi_mover *mover)
         !((mover->to = best_target(p, mover, true)) || (mover->to = best_target(p, mover, false))))
         return false;
     group g = {mover, 1, SW_MOVE_OVERLOADED};
+    const swi_idea *mark = p->overlay.last;
     try_move(p, mover);
     balance b = {.saving = sw_curve_watts(&shape->curve, 1) * relieved_cpu / shape->reference_cpu *
                            mover->hours,
@@ -255,7 +286,7 @@ static bool relieve(plan *p, swi_mover *mover)
     if (pays(b))
         accept(p, &g, b);
     else
-        undo(p, &g, 1);
+        undo(p, &g, 1, mark);
     return pays(b);
 }
 
@@ -267,12 +298,11 @@ static void plan_node(plan *p, swi_mover *movers, size_t count)
         relieved |= movers[i].ready && relieve(p, &movers[i]);
         all_ready &= movers[i].ready;
     }
-    bool receives =
-        node->claimed.cpu_micro > 0 || (node->before.saved && node->tenants > node->before.tenants);
+    bool receives = node->claimed.cpu_micro > 0 || p->nodes[node->id].receives;
     if (relieved || receives || isnan(p->prices[node->site->index]))
         return;
     /* Where all could leave together, one that left alone would only spend its turn. */
-    if (count == node->tenants && room_of(p, node)->avoidable_w > 0) {
+    if (count == node->tenants && swi_room_of(p->cluster, node)->avoidable_w > 0) {
         if (all_ready)
             move_if_it_pays(p, (group){movers, count, SW_MOVE_TO_SLEEP});
         return;
@@ -289,31 +319,34 @@ static sw_status make_plan(plan *p, swi_mover *movers)
     sw_status status = swi_find_movers(cluster, &p->request, movers, &count);
     if (status != SW_OK || count == 0)
         return status;
-    if (!(p->prices = calloc(2 * cluster->site_count, sizeof *p->prices)))
+    if (!(p->prices = calloc(2 * cluster->site_count, sizeof *p->prices)) ||
+        !(p->nodes = calloc(swi_id_count(cluster), sizeof *p->nodes)))
         return SW_ENOMEM;
     p->link_costs = p->prices + cluster->site_count;
 
-    swi_claims_expire(cluster, p->request.wall_s);
     p->question = swi_ask(cluster, p->request.policy, &movers->pod, p->request.wall_s);
     swi_profile_run(p->question.now_s, SWI_MOVE_HORIZON_S, NULL, &p->question.run);
     find_prices(p);
+    if (!swi_targets_rank(&p->targets, cluster, p->prices))
+        return SW_ENOMEM;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && movers[end].from == movers[first].from)
             end++;
         plan_node(p, &movers[first], end - first);
     }
-    swi_trial_end(cluster);
     for (size_t i = 0; i < count; i++)
         movers[i].running->bound_for = NULL;
-    free(p->prices);
-    return SW_OK;
+    return swi_overlay_drop(&p->overlay);
 }
 
 sw_status sw_cluster_plan_moves(sw_cluster *cluster, const sw_move_request *request, sw_move *moves,
                                 size_t capacity, size_t *count)
 {
-    plan p = {
-        .cluster = cluster, .request = SW_MOVE_REQUEST_INIT, .moves = moves, .capacity = capacity};
+    plan p = {.cluster = cluster,
+              .overlay = {cluster},
+              .request = SW_MOVE_REQUEST_INIT,
+              .moves = moves,
+              .capacity = capacity};
     if (!cluster || !count || (capacity && !moves) ||
         !swi_read_sized(&p.request, sizeof p.request, request) || !p.request.policy ||
         !swi_is_time(p.request.wall_s) || !swi_is_amount(p.request.move_s) ||
@@ -325,7 +358,10 @@ sw_status sw_cluster_plan_moves(sw_cluster *cluster, const sw_move_request *requ
     pthread_mutex_lock(&cluster->lock);
     sw_status status = make_plan(&p, movers);
     pthread_mutex_unlock(&cluster->lock);
+    swi_targets_release(&p.targets);
+    free(p.nodes);
+    free(p.prices);
     free(movers);
-    *count = p.count;
+    *count = status == SW_OK ? p.count : 0;
     return status;
 }

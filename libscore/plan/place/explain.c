@@ -5,7 +5,7 @@
 #include "plan/place/stock.h"
 
 typedef struct {
-    const swi_rating *rating;
+    swi_rating *rating;
     bool scored;
     const swi_node *listed[SW_DECISION_OPTIONS_MAX];
     size_t count;
@@ -36,7 +36,7 @@ static bool add_runner_up(shortlist *list, bool from_new_site)
     float best_rank = INFINITY;
     for (size_t i = 0; i < rating->candidate_count; i++) {
         const swi_node *node = swi_node_at(rating->question.cluster, rating->candidates[i]);
-        if (!node || node->state != SW_AWAKE)
+        if (!node || node->posture.state != SW_AWAKE)
             continue;
         float rank = rank_of(list, rating->candidates[i]);
         if ((!best || rank < best_rank) && !is_listed(list, node, from_new_site)) {
@@ -51,7 +51,8 @@ static bool add_runner_up(shortlist *list, bool from_new_site)
 
 static void describe(const shortlist *list, const swi_node *node, sw_option *option)
 {
-    swi_describe_option(&list->rating->question, node, option);
+    swi_question *question = &list->rating->question;
+    swi_describe_option(question, node, swi_node_added_w(question, node), option);
     int score = list->scored ? swi_rating_score(list->rating, node->id) : 0;
     option->score = score == SWI_UNSCORED ? 0 : score;
 }

@@ -21,12 +21,13 @@ static float transfer_cost(const swi_question *question, swi_pull pull, const sw
                    swi_pull_near_w(&pull, site) * watt_cost_at(question, site, unit));
 }
 
-void swi_describe_option(const swi_question *question, const swi_node *node, sw_option *option)
+void swi_describe_option(swi_question *question, const swi_node *node, float added_w,
+                         sw_option *option)
 {
     swi_site_entry *entry = swi_entry_of(question->cluster, node->site);
     snprintf(option->node, sizeof option->node, "%s", node->key.name);
     snprintf(option->site, sizeof option->site, "%s", node->site->key.name);
-    option->added_w = swi_node_added_w(question, node);
+    option->added_w = added_w;
     swi_pull pull = swi_pull_on(question->cluster, question->pod);
     option->transfer_w = swi_pull_watts(&pull, node->site);
     option->estimated = node->shape->estimated;
@@ -34,11 +35,12 @@ void swi_describe_option(const swi_question *question, const swi_node *node, sw_
     if (!option->priced)
         return;
 
-    const swi_plan *plan = swi_site_plan(question->cluster, entry);
-    swi_units bill = swi_plan_price(plan, question->run.first_slot) *
-                     (entry->pue * (float)question->pod->startup_wh);
-    for (swi_unit unit = 0; unit < SWI_UNMET_WH; unit++)
-        bill[unit] += (float)option->added_w * swi_watt_cost(plan, &question->run, unit);
+    question->draw_w = added_w;
+    swi_units bill = swi_draw_watt_cost(question, entry) * added_w;
+    question->draw_w = 0;
+    if (question->pod->startup_wh > 0)
+        bill += swi_plan_price(swi_site_plan(question->cluster, entry), question->run.start_s) *
+                (entry->pue * (float)question->pod->startup_wh);
     for (swi_unit unit = 0; option->transfer_w > 0 && unit < SWI_UNMET_WH; unit++)
         bill[unit] += transfer_cost(question, pull, node->site, unit);
     option->carbon_g = bill[SWI_GRAMS];

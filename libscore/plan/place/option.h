@@ -4,6 +4,7 @@
 #include "policies/policy.h"
 
 /* Fills all but the score, for the run in the question's profile. */
-void swi_describe_option(const swi_question *question, const swi_node *node, sw_option *option);
+void swi_describe_option(swi_question *question, const swi_node *node, float added_w,
+                         sw_option *option);
 
 #endif

@@ -92,7 +92,7 @@ sw_node_id swi_rating_pick(swi_rating *rating)
 {
     if (rating->listed)
         swi_rating_keep_fitting(rating, SWI_CLOSED);
-    swi_tier tier = earliest_tier(rating);
+    swi_tier tier = rating->first_tier = earliest_tier(rating);
     return tier == SWI_CLOSED ? SW_NO_NODE : pick(rating, tier, rate(rating));
 }
 

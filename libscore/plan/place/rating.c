@@ -1,5 +1,7 @@
 #include "plan/place/rating.h"
 
+#include "state/holds.h"
+
 /* Scores must outvote the stock plugins where the gap in cost matters, and leave room for a user's
  * preferences where it does not. At plugin weight 10, twice the best cost loses 400 points, and a
  * preferred affinity is worth 200. */
@@ -43,12 +45,19 @@ void swi_rating_keep_fitting(swi_rating *rating, swi_tier latest)
 static void find_reserved(swi_rating *rating)
 {
     sw_cluster *cluster = rating->question.cluster;
-    const swi_booking *held = swi_hold_booking(cluster, rating->pod.uid);
-    rating->claim = swi_claim_of_owner(cluster, rating->pod.owner);
-    const swi_node *node = rating->claim ? rating->claim->node : held ? held->node : NULL;
+    const swi_claim *claim = swi_claim_of_owner(cluster, rating->pod.owner);
+    swi_node *node = claim ? claim->booking.node
+                           : swi_hold_node(swi_names_find(cluster->holds.by_uid, rating->pod.uid));
     rating->reserved = node ? node->id : SW_NO_NODE;
-    if (rating->claim)
-        swi_claim_count(cluster, rating->claim, -1);
+    rating->given_back.node = NULL;
+    if (!claim)
+        return;
+    rating->given_back = (swi_booking){.kind = SWI_CLAIMED,
+                                       .requests = claim->booking.requests,
+                                       .pods = -1,
+                                       .start_wall_s = claim->booking.start_wall_s,
+                                       .until_wall_s = INFINITY};
+    swi_book(cluster, &rating->given_back, node);
 }
 
 sw_status swi_rating_open(sw_cluster *cluster, const sw_request *given, swi_rating *rating)
@@ -59,7 +68,7 @@ sw_status swi_rating_open(sw_cluster *cluster, const sw_request *given, swi_rati
     rating->question = swi_ask(cluster, request.policy, &rating->pod, request.wall_s);
     if (!swi_is_time(rating->question.now_s))
         return SW_EINVAL;
-    swi_claims_expire(cluster, request.wall_s);
+    rating->first_tier = SWI_CLOSED;
     find_reserved(rating);
     rating->candidates = request.candidates;
     rating->candidate_count = request.candidate_count;
@@ -71,8 +80,7 @@ sw_status swi_rating_open(sw_cluster *cluster, const sw_request *given, swi_rati
 
 void swi_rating_close(swi_rating *rating)
 {
-    if (rating->claim)
-        swi_claim_count(rating->question.cluster, rating->claim, +1);
+    swi_cancel(rating->question.cluster, &rating->given_back);
 }
 
 sw_status swi_rating_begin(sw_cluster *cluster, const sw_request *request, swi_rating *rating)
@@ -112,6 +120,7 @@ sw_status swi_rating_find_costs(swi_rating *rating)
         swi_rating_profile(rating);
     kind->cost(&rating->question, cluster->table.costs);
     cluster->table.costs[id_count] = NAN;
+    swi_rating_price_whole_draw(rating);
     rating->summary = swi_kernels_best()->summarize(cluster->table.costs, id_count,
                                                     rating->candidates, rating->candidate_count);
     return rating->summary.known ? SW_OK : SW_ESTALE;
@@ -141,8 +150,9 @@ static void give_unknown_the_mean(const swi_rating *rating, uint8_t *scores, siz
 static void shun_claimed_room(const swi_rating *rating)
 {
     const sw_cluster *cluster = rating->question.cluster;
-    SWI_EACH(const swi_claim, claim, cluster->claims) {
-        sw_node_id id = claim->node ? claim->node->id : SW_NO_NODE;
+    for (const swi_booking *claim = cluster->calendar.bookings[SWI_CLAIMED]; claim;
+         claim = claim->kind_next) {
+        sw_node_id id = claim->node->id;
         if (id != SW_NO_NODE && !swi_has_room(&cluster->table.room[id], &rating->question.requests))
             cluster->table.scores[id] = 0;
     }

@@ -8,7 +8,8 @@ typedef struct {
     swi_question question;
     sw_pod pod;
     sw_node_id reserved;    /* The node kept for it by a hold or a claim, or SW_NO_NODE. */
-    const swi_claim *claim; /* Its owner's, whose room counts as free meanwhile. Or NULL. */
+    swi_booking given_back; /* Its owner's claim, whose room counts as free meanwhile. */
+    swi_tier first_tier;    /* No candidate of a later tier can be chosen. */
     const sw_node_id *candidates;
     size_t candidate_count;
     bool listed; /* The caller gave the candidates. */
@@ -30,6 +31,8 @@ sw_node_id swi_rating_pick(swi_rating *rating);
 void swi_rating_profile(swi_rating *rating);
 /* Asks the policy. Gives SW_ENOOPINION or SW_ESTALE if there is no cost to go by. */
 sw_status swi_rating_find_costs(swi_rating *rating);
+/* whole_draw.c. A part of finding them. */
+void swi_rating_price_whole_draw(swi_rating *rating);
 /* After the costs are found. */
 void swi_rating_find_scores(swi_rating *rating);
 

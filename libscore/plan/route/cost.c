@@ -20,8 +20,8 @@ static double watt_price(const swi_question *question, const swi_route_site *sit
         return site->entry->site->signals[SW_CARBON_G_PER_KWH];
     swi_site_entry loaded = *site->entry;
     if (kind->reads_forecasts) {
-        float node_w[SW_HORIZON_SLOTS];
-        for (size_t slot = 0; slot < SW_HORIZON_SLOTS; slot++)
+        float node_w[SWI_STEPS_MAX];
+        for (size_t slot = 0; slot < SWI_STEPS_MAX; slot++)
             node_w[slot] = loaded.pue * (float)swi_max(site->nodes_w, 0);
         swi_plan_site(&loaded.site->outlook, node_w, &loaded.plan);
         loaded.plan_current = true;

@@ -1,8 +1,11 @@
-/* Decides which nodes wake and which sleep. Each idea is tried out on the cluster, so that the next
- * sees its room and its price, and all are undone at the end. */
+/* Decides which nodes wake and which sleep. Each idea goes on an overlay, so that the next sees its
+ * room and its price, and all are dropped at the end. */
+#include <stdlib.h>
+
 #include <sunward/sleep.h>
 
 #include "plan/place/rating.h"
+#include "state/workload.h"
 
 /* A node is woken this long before it is needed, beyond its wake time: plans come once a minute. */
 #define WAKE_MARGIN_S 90
@@ -14,7 +17,8 @@
 typedef struct {
     sw_cluster *cluster;
     sw_sleep_request request;
-    double now_s;
+    swi_overlay overlay;
+    bool *needed; /* By node id. */
     sw_power_step *steps;
     size_t capacity, count;
 } plan;
@@ -31,27 +35,21 @@ const char *sw_power_reason_text(sw_power_reason reason)
     return (unsigned)reason <= SW_SLEEP_EMPTY ? texts[reason] : "unknown";
 }
 
-static double simulated_s(const plan *p, double wall_s)
-{
-    return sw_clock_simulated_s(&p->cluster->clock, wall_s);
-}
-
 static swi_tier tier_of(const plan *p, const swi_node *node)
 {
-    return p->cluster->table.room[node->id].tier;
+    return swi_room_of(p->cluster, node)->tier;
 }
 
 static void add_step(plan *p, swi_node *node, sw_power_reason reason)
 {
     if (p->count < p->capacity)
         p->steps[p->count++] = (sw_power_step){node->id, reason};
-    swi_try_state(p->cluster, node, reason == SW_SLEEP_EMPTY ? SW_ASLEEP : SW_WAKING);
+    swi_overlay_set_state(&p->overlay, node, reason == SW_SLEEP_EMPTY ? SW_ASLEEP : SW_WAKING);
 }
 
-/* A node on trial is one that the plan needs. */
 static void need(plan *p, swi_node *node, sw_power_reason reason)
 {
-    swi_try(p->cluster, node);
+    p->needed[node->id] = true;
     if (tier_of(p, node) == SWI_IF_WOKEN)
         add_step(p, node, reason);
 }
@@ -72,37 +70,26 @@ static sw_status serve_waiting(plan *p, const sw_waiting_pod *waiting)
     swi_rating_close(&rating);
     if (node) {
         need(p, node, SW_WAKE_FOR_POD);
-        swi_try_pod(p->cluster, node, &rating.question.requests, +1);
+        swi_workload pod = {&(swi_pod_set){rating.question.requests, 1}, 1};
+        swi_workload_book(&p->overlay, &pod, swi_choose_that_node, node);
     }
     return SW_OK;
 }
 
 /* A node that is about to be needed is woken, and one that soon will be is not put to sleep. */
-static void serve_start(plan *p, swi_node *node, double start_wall_s)
+static void serve_plans(plan *p, swi_booking_kind kind)
 {
-    if (!node || node->id == SW_NO_NODE)
-        return;
-    double ahead_s = swi_node_sleep(node).wake_s * (node->state == SW_ASLEEP ? 1 : 2);
-    if (simulated_s(p, start_wall_s) <= p->now_s + ahead_s + WAKE_MARGIN_S)
-        need(p, node, SW_WAKE_FOR_PLAN);
-}
-
-static void serve_plans(plan *p)
-{
-    for (swi_booking *held = p->cluster->shifted; held; held = held->shifted_next)
-        if (!held->running)
-            serve_start(p, held->node, held->start_wall_s);
-    SWI_EACH(const swi_claim, claim, p->cluster->claims)
-        serve_start(p, claim->node, claim->from_wall_s);
-}
-
-/* How many such pods the node has room for, and at most `wanted`. */
-static int64_t pods_that_fit(const swi_room *room, const swi_resources *pod, double wanted)
-{
-    double count = swi_min(wanted, (double)room->free_cpu_micro / (double)pod->cpu_micro);
-    count = swi_min((double)room->free_memory_kib / (double)pod->memory_kib, count);
-    count = swi_min((double)room->free_gpu_micro / (double)pod->gpu_micro, count);
-    return (int64_t)swi_max(count, 1);
+    const swi_calendar *calendar = &p->cluster->calendar;
+    for (const swi_booking *booking = calendar->bookings[kind]; booking;
+         booking = booking->kind_next) {
+        swi_node *node = booking->node;
+        if (node->id == SW_NO_NODE)
+            continue;
+        double ahead_s = swi_node_sleep(node).wake_s * (node->posture.state == SW_ASLEEP ? 1 : 2);
+        if (swi_simulated_s(p->cluster, booking->start_wall_s) <=
+            calendar->now_s + ahead_s + WAKE_MARGIN_S)
+            need(p, node, SW_WAKE_FOR_PLAN);
+    }
 }
 
 /* Of the sleeping nodes, or of the others. Of those that tie, the fullest. */
@@ -125,9 +112,8 @@ static swi_node *cheapest(const swi_rating *rating, bool asleep)
     return swi_node_at(cluster, best);
 }
 
-static swi_node *node_for_reserve(swi_rating *rating)
+static swi_node *node_for_reserve(plan *p, swi_rating *rating)
 {
-    sw_cluster *cluster = rating->question.cluster;
     swi_node *awake = cheapest(rating, false), *asleep = cheapest(rating, true);
     if (!awake || !asleep)
         return awake ? awake : asleep;
@@ -139,35 +125,47 @@ static swi_node *node_for_reserve(swi_rating *rating)
 
     /* Its own idle power raises its site's price. Unless that counts, nodes wake in turn for ever.
      */
-    swi_try_state(cluster, asleep, SW_WAKING);
+    const swi_idea *mark = p->overlay.last;
+    swi_overlay_set_state(&p->overlay, asleep, SW_WAKING);
     swi_rating_find_costs(rating);
-    swi_try_state(cluster, asleep, SW_ASLEEP);
+    swi_overlay_back_to(&p->overlay, mark);
     return swi_rating_cost(rating, asleep->id) < to_beat ? asleep : awake;
+}
+
+typedef struct {
+    plan *plan;
+    sw_pod typical;
+} reserve;
+
+static swi_node *choose_for_reserve(void *context, const swi_workload *workload, size_t set,
+                                    const swi_stretch *stretch)
+{
+    (void)workload, (void)set, (void)stretch;
+    reserve *r = context;
+    plan *p = r->plan;
+    sw_request request = {.size = sizeof request,
+                          .policy = p->request.policy,
+                          .pod = &r->typical,
+                          .wall_s = p->request.wall_s};
+    swi_rating rating;
+    if (swi_rating_open(p->cluster, &request, &rating) != SW_OK)
+        return NULL;
+    swi_node *node = swi_rating_find_costs(&rating) == SW_OK ? node_for_reserve(p, &rating) : NULL;
+    swi_rating_close(&rating);
+    if (node)
+        need(p, node, SW_WAKE_FOR_RESERVE);
+    return node;
 }
 
 /* Places the pods expected within lead_s as if no node slept. The nodes that they take are the
  * reserve. */
 static void keep_reserve(plan *p, const swi_inflow *inflow, double lead_s)
 {
-    sw_pod typical;
-    double wanted =
-        ceil(swi_min(swi_inflow_pods_per_s(inflow, p->now_s, &typical) * lead_s, SW_PODS_MAX));
-    sw_request request = {.size = sizeof request,
-                          .policy = p->request.policy,
-                          .pod = &typical,
-                          .wall_s = p->request.wall_s};
-    swi_rating rating;
-    while (wanted >= 1 && swi_rating_open(p->cluster, &request, &rating) == SW_OK) {
-        swi_node *node = swi_rating_find_costs(&rating) == SW_OK ? node_for_reserve(&rating) : NULL;
-        swi_rating_close(&rating);
-        if (!node)
-            return;
-        need(p, node, SW_WAKE_FOR_RESERVE);
-        const swi_resources *requests = &rating.question.requests;
-        int64_t count = pods_that_fit(&p->cluster->table.room[node->id], requests, wanted);
-        swi_try_pod(p->cluster, node, requests, (int)count);
-        wanted -= (double)count;
-    }
+    reserve r = {p};
+    double pods_per_s = swi_inflow_pods_per_s(inflow, p->cluster->calendar.now_s, &r.typical);
+    swi_pod_set expected = {swi_pod_resources(&r.typical),
+                            (int)ceil(swi_min(pods_per_s * lead_s, SW_PODS_MAX))};
+    swi_workload_book(&p->overlay, &(swi_workload){&expected, 1}, choose_for_reserve, &r);
 }
 
 static size_t awake_count(const plan *p)
@@ -180,12 +178,13 @@ static size_t awake_count(const plan *p)
 
 static bool is_spare(const plan *p, const swi_node *node)
 {
-    if (!node->may_sleep || node->tenants || node->before.saved || tier_of(p, node) != SWI_READY)
+    if (!node->may_sleep || node->tenants || p->needed[node->id] || tier_of(p, node) != SWI_READY)
         return false;
     if ((node->autoscaled || node->site->autoscaled) && !p->request.plays_autoscaler)
         return false;
-    double empty_since_s = simulated_s(p, swi_max(node->state_since_wall_s, node->vacated_wall_s));
-    return empty_since_s + swi_node_sleep(node).after_s <= p->now_s;
+    double empty_since_s =
+        swi_simulated_s(p->cluster, swi_max(node->state_since_wall_s, node->vacated_wall_s));
+    return empty_since_s + swi_node_sleep(node).after_s <= p->cluster->calendar.now_s;
 }
 
 static void settle_the_rest(plan *p)
@@ -206,16 +205,18 @@ static void settle_the_rest(plan *p)
 
 static sw_status make_plan(plan *p)
 {
-    p->now_s = simulated_s(p, p->request.wall_s);
-    swi_claims_expire(p->cluster, p->request.wall_s);
-    serve_plans(p);
+    if (!(p->needed = calloc(swi_id_count(p->cluster) + 1, sizeof *p->needed)))
+        return SW_ENOMEM;
+    swi_calendar_advance(p->cluster, p->request.wall_s);
+    serve_plans(p, SWI_PLANNED);
+    serve_plans(p, SWI_CLAIMED);
     for (size_t i = 0; i < p->request.waiting_count; i++) {
         sw_status status = serve_waiting(p, &p->request.waiting[i]);
         if (status != SW_OK)
             return status;
     }
-    double reserve = p->request.policy->reserve;
-    double lead_s = reserve > 0 ? swi_max(reserve * swi_longest_wake_s(p->cluster), 1) : 0;
+    double factor = p->request.policy->reserve;
+    double lead_s = factor > 0 ? swi_max(factor * swi_longest_wake_s(p->cluster), 1) : 0;
     keep_reserve(p, &p->cluster->inflows[1], lead_s);
     keep_reserve(p, &p->cluster->inflows[0], lead_s);
     settle_the_rest(p);
@@ -225,15 +226,17 @@ static sw_status make_plan(plan *p)
 sw_status sw_cluster_plan_sleep(sw_cluster *cluster, const sw_sleep_request *request,
                                 sw_power_step *steps, size_t capacity, size_t *count)
 {
-    plan p = {.cluster = cluster, .steps = steps, .capacity = capacity};
+    plan p = {.cluster = cluster, .overlay = {cluster}, .steps = steps, .capacity = capacity};
     if (!cluster || !count || (capacity && !steps) ||
         !swi_read_sized(&p.request, sizeof p.request, request) || !p.request.policy ||
         !swi_is_time(p.request.wall_s) || (p.request.waiting_count && !p.request.waiting))
         return SW_EINVAL;
     pthread_mutex_lock(&cluster->lock);
     sw_status status = make_plan(&p);
-    swi_trial_end(cluster);
+    if (swi_overlay_drop(&p.overlay) != SW_OK)
+        status = SW_ENOMEM;
     pthread_mutex_unlock(&cluster->lock);
+    free(p.needed);
     *count = status == SW_OK ? p.count : 0;
     return status;
 }

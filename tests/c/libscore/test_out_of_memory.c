@@ -6,6 +6,7 @@
 #include <sunward/move.h>
 #include <sunward/route.h>
 #include <sunward/runs.h>
+#include <sunward/sleep.h>
 
 #include "support/check.h"
 #include "support/small_cluster.h"
@@ -112,6 +113,13 @@ static void fill(small_cluster *c)
                              .pods = &(sw_movable_pod){&pod, -INFINITY},
                              .pod_count = 1};
     retried(sw_cluster_plan_moves(c->cluster, &moves, &(sw_move){0}, 1, &(size_t){0}));
+
+    sw_sleep_request sleep = {.size = sizeof sleep,
+                              .policy = c->policy,
+                              .wall_s = NOON_S,
+                              .waiting = &(sw_waiting_pod){&pod},
+                              .waiting_count = 1};
+    retried(sw_cluster_plan_sleep(c->cluster, &sleep, &(sw_power_step){0}, 1, &(size_t){0}));
 }
 
 static void test_each_allocation_may_fail(void **state)

@@ -1,3 +1,4 @@
+#include "price/draw.h"
 #include "price/run_profile.h"
 #include "support/check.h"
 #include "support/random_plant.h"
@@ -95,7 +96,8 @@ static size_t count_agreeing(uint64_t seed, double extra_w, size_t *via_battery)
     float node_w[SW_HORIZON_SLOTS];
     swi_outlook outlook = random_outlook(&seed, node_w);
     swi_units prices[SW_HORIZON_SLOTS] = {{0}};
-    swi_add_prices(&outlook, node_w, 1, prices);
+    swi_future future = swi_future_of(&outlook, 1);
+    swi_add_prices(&future, node_w, prices, &(swi_battery_course){0});
     double plain[SWI_UNIT_COUNT] = {0};
     simulate(&outlook, node_w, 0, 0, plain);
 
@@ -141,9 +143,10 @@ static void test_simulating_again_agrees_with_the_backward_pass(void **state)
 
         swi_units backward[SW_HORIZON_SLOTS] = {{0}}, slope[SW_HORIZON_SLOTS] = {{0}};
         swi_units watt[SW_HORIZON_SLOTS] = {{0}};
-        swi_add_prices(&outlook, node_w, 0.85, backward);
-        swi_add_plant_prices(&outlook, node_w, 0.85, 1e-4, slope);
-        swi_add_plant_prices(&outlook, node_w, 0.85, 1, watt);
+        swi_future future = swi_future_of(&outlook, 0.85);
+        swi_add_prices(&future, node_w, backward, &(swi_battery_course){0});
+        swi_add_plant_prices(&future, node_w, 1e-4, slope);
+        swi_add_plant_prices(&future, node_w, 1, watt);
         for (size_t slot = 0; slot < SW_HORIZON_SLOTS; slot++) {
             if (!prices_agree(slope[slot], backward[slot]))
                 fail_msg("seed %u, slot %zu", first, slot);
@@ -171,13 +174,53 @@ static void test_any_matrix_is_priced_as_by_brute_force(void **state)
         }
 
         swi_units prices[SW_HORIZON_SLOTS] = {{0}};
-        swi_add_plant_prices(&outlook, node_w, 1, 1, prices);
+        swi_future future = swi_future_of(&outlook, 1);
+        swi_add_plant_prices(&future, node_w, 1, prices);
         double plain[SWI_UNIT_COUNT] = {0};
         simulate(&outlook, node_w, 0, 0, plain);
         for (size_t slot = 0; slot < SW_HORIZON_SLOTS; slot++)
             if (!prices_agree(prices[slot], brute_force(&outlook, node_w, slot, 1, plain)))
                 fail_msg("seed %u, slot %zu", first, slot);
     }
+}
+
+/* How far the price of 1,500 W for one slot is from what that really adds, in Wh imported for each
+ * Wh drawn: for the whole draw, and for its first watt. */
+static void add_draw_errors(uint64_t seed, bool battery, double *whole, double *first)
+{
+    float node_w[SW_HORIZON_SLOTS], booked_w[SWI_CELLS_MAX];
+    swi_outlook outlook = random_outlook(&seed, node_w);
+    if (!battery)
+        outlook.stored_wh = outlook.microgrid.battery.capacity_wh = 0;
+    for (size_t cell = 0; cell < SWI_CELLS_MAX; cell++)
+        booked_w[cell] = node_w[cell / SWI_SLOT_CELLS];
+    swi_future future = swi_future_of(&outlook, 1);
+    swi_units by_cell[SWI_CELLS_MAX], by_slot[SW_HORIZON_SLOTS] = {{0}};
+    swi_price_draw(&future, 1, &(swi_draw){booked_w, 1500, 0.5, SWI_CELLS_MAX}, by_cell);
+    swi_add_prices(&future, node_w, by_slot, &(swi_battery_course){0});
+    double plain[SWI_UNIT_COUNT] = {0};
+    simulate(&outlook, node_w, 0, 0, plain);
+    for (size_t slot = 1; slot < SW_HORIZON_SLOTS; slot++) {
+        swi_units real = brute_force(&outlook, node_w, slot, 1500, plain);
+        swi_units price = by_cell[slot * SWI_SLOT_CELLS];
+        if (!battery && !prices_agree(price, real))
+            fail_msg("slot %zu", slot);
+        *whole += fabsf(price[SWI_IMPORT_WH] - real[SWI_IMPORT_WH]);
+        *first += fabsf(by_slot[slot][SWI_IMPORT_WH] - real[SWI_IMPORT_WH]);
+    }
+}
+
+/* It is exact without a battery. With one it is an estimate. */
+static void test_a_whole_draw_is_priced_as_by_brute_force(void **state)
+{
+    (void)state;
+    double whole = 0, first = 0;
+    for (unsigned seed = 1; seed <= 60; seed++) {
+        add_draw_errors(seed, false, &(double){0}, &(double){0});
+        add_draw_errors(seed, true, &whole, &first);
+    }
+    print_message("mean error %.3f, and %.3f by the first watt\n", whole / 5700, first / 5700);
+    assert_true(whole < first / 3);
 }
 
 static double grams_per_wh_in_an_hour(double generation_w)
@@ -250,6 +293,7 @@ int main(void)
         cmocka_unit_test(test_price_agrees_with_brute_force),
         cmocka_unit_test(test_simulating_again_agrees_with_the_backward_pass),
         cmocka_unit_test(test_any_matrix_is_priced_as_by_brute_force),
+        cmocka_unit_test(test_a_whole_draw_is_priced_as_by_brute_force),
         cmocka_unit_test(test_a_thin_surplus_costs_more_than_a_wide_one),
         cmocka_unit_test(test_a_run_is_priced_slot_by_slot),
         cmocka_unit_test(test_survival_counts_running_pods),
