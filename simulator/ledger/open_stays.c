@@ -6,11 +6,13 @@
 #include "ledger/holds.h"
 #include "ledger/run_history.h"
 
+#define USE_COLUMNS                                                                      \
+    " cpu, utilization, memory_gib, gpu, disk_mb_per_s, network_mb_per_s, measured_cpu," \
+    " group_name, talks_to"
 #define SELECT_STAYS                                                                    \
     "SELECT id, uid, node, namespace, start_s, end_s, end_estimated, site, energy_wh,"  \
     " import_wh, carbon_g, money, startup_wh, id IN (SELECT pod FROM holds), booked_s," \
-    " work_core_s, cpu, utilization, memory_gib, gpu, disk_mb_per_s, network_mb_per_s," \
-    " measured_cpu, group_name, talks_to, stay_number FROM "
+    " work_core_s, stay_number," USE_COLUMNS " FROM "
 
 static open_stay *stay_new(const char *uid, const char *namespace_name, const char *node)
 {
@@ -49,6 +51,21 @@ static void set_use(open_stay *stay, const sw_stay_record *record, double from_s
     stay_change_use(&stay->kept, (use_change){from_s, sw_pod_activity(&pod)});
 }
 
+/* `first` is where USE_COLUMNS begin. */
+static sw_stay_record use_from_row(sqlite3_stmt *row, int first)
+{
+    return (sw_stay_record){.cpu = column_number(row, first, 0),
+                            .utilization = column_number(row, first + 1, 1),
+                            .memory_gib = column_number(row, first + 2, 0),
+                            .gpu = column_number(row, first + 3, 0),
+                            .disk_mb_per_s = column_number(row, first + 4, 0),
+                            .network_mb_per_s = column_number(row, first + 5, 0),
+                            .measured = !isnan(column_number(row, first + 6, NAN)),
+                            .measured_cpu = column_number(row, first + 6, 0),
+                            .group = column_text(row, first + 7),
+                            .talks_to = column_text(row, first + 8)};
+}
+
 static open_stay *stay_from_row(sqlite3_stmt *row)
 {
     open_stay *stay = stay_new(column_text(row, 1), column_text(row, 3), column_text(row, 2));
@@ -63,19 +80,9 @@ static open_stay *stay_from_row(sqlite3_stmt *row)
                              .work_core_s = column_number(row, 15, 0)};
     stay->end_estimated = column_number(row, 6, 0) != 0;
     stay->held = column_number(row, 13, 0) != 0;
-    stay->number = sqlite3_column_int(row, 25);
-    set_use(stay,
-            &(sw_stay_record){.cpu = column_number(row, 16, 0),
-                              .utilization = column_number(row, 17, 1),
-                              .memory_gib = column_number(row, 18, 0),
-                              .gpu = column_number(row, 19, 0),
-                              .disk_mb_per_s = column_number(row, 20, 0),
-                              .network_mb_per_s = column_number(row, 21, 0),
-                              .measured = !isnan(column_number(row, 22, NAN)),
-                              .measured_cpu = column_number(row, 22, 0),
-                              .group = column_text(row, 23),
-                              .talks_to = column_text(row, 24)},
-            -INFINITY);
+    stay->number = sqlite3_column_int(row, 16);
+    sw_stay_record use = use_from_row(row, 17);
+    set_use(stay, &use, -INFINITY);
     return stay;
 }
 
@@ -379,30 +386,20 @@ void open_stays_visit_running(const open_stays *all, double now_s, running_pod_v
                               void *context)
 {
     database *ledger = all->ledger;
-    sqlite3_stmt *row = database_query(
-        ledger,
-        "SELECT uid, node, start_s, cpu, utilization, memory_gib, gpu, disk_mb_per_s,"
-        " network_mb_per_s, measured_cpu, talks_to, placement = 'fixed', iif(stated_s > 0,"
-        " stated_s, (SELECT avg(duration_s) FROM runs WHERE talks_to != '' AND"
-        " runs.group_name = stays.group_name)), group_name"
-        " FROM open_usage CROSS JOIN stays ON id = stay"
-        " WHERE start_s <= ?1 AND coalesce(end_s > ?1, 1)",
-        NUMBER(now_s));
+    sqlite3_stmt *row =
+        database_query(ledger,
+                       "SELECT uid, node, start_s, placement = 'fixed', iif(stated_s > 0,"
+                       " stated_s, (SELECT avg(duration_s) FROM runs WHERE talks_to != '' AND"
+                       " runs.group_name = stays.group_name))," USE_COLUMNS
+                       " FROM open_usage CROSS JOIN stays ON id = stay"
+                       " WHERE start_s <= ?1 AND coalesce(end_s > ?1, 1)",
+                       NUMBER(now_s));
     while (database_next(ledger, row)) {
-        sw_pod pod = {.size = sizeof pod,
-                      .uid = column_text(row, 0),
-                      .cpu = column_number(row, 3, 0),
-                      .utilization = column_number(row, 4, 1),
-                      .memory_gib = column_number(row, 5, 0),
-                      .gpu = column_number(row, 6, 0),
-                      .disk_mb_per_s = column_number(row, 7, 0),
-                      .network_mb_per_s = column_number(row, 8, 0),
-                      .measured = !isnan(column_number(row, 9, NAN)),
-                      .measured_cpu = column_number(row, 9, 0),
-                      .talks_to = column_text(row, 10),
-                      .pinned = column_number(row, 11, 0) != 0,
-                      .duration_s = column_number(row, 12, 0),
-                      .group = column_text(row, 13)};
+        sw_stay_record use = use_from_row(row, 5);
+        sw_pod pod = sw_stay_pod(&use);
+        pod.uid = column_text(row, 0);
+        pod.pinned = column_number(row, 3, 0) != 0;
+        pod.duration_s = column_number(row, 4, 0);
         visit(context, &pod, column_text(row, 1), column_number(row, 2, 0));
     }
 }
