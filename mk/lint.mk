@@ -5,15 +5,19 @@ GO_FILES := $(call sources,internal plugin controller bench tests,*.go)
 # `make lint-tidy ONLY=replay` checks the files with "replay" in their path.
 TIDY := $(foreach file,$(filter %.c,$(C_FILES)),$(if $(findstring $(or $(ONLY),/),$(file)),$(file).tidy))
 
-.PHONY: format lint lint-format lint-tidy lint-go lint-shell $(TIDY)
+.PHONY: format lint lint-layers lint-format lint-tidy lint-go lint-shell $(TIDY)
 format:
 	@clang-format -i $(C_FILES)
 	@gofmt -w $(GO_FILES)
 
 lint:
 	@$(SETUP) c go test lint
-	+@$(MAKE_IN_PARALLEL) --keep-going lint-format lint-shell lint-tidy
+	+@$(MAKE_IN_PARALLEL) --keep-going lint-layers lint-format lint-shell lint-tidy
 	+@$(MAKE_IN_TURN) lint-go
+
+lint-layers:
+	@tests/test_layers.sh >/dev/null
+	scripts/check-layers.sh
 
 lint-format:
 	@echo "  clang-format, gofmt"
