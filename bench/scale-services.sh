@@ -46,3 +46,18 @@ row "all on the same 20 nodes" 4 4 5 4
 row "all on the same 20 sites" 20 20 1 20
 row "each on 2 of the same 20 sites" 20 20 5 2
 row "each on 2 sites of its own" 20 200 10 2
+
+# find_pods SERVICES
+find_pods() {
+	sunward=$work/route.test timed -test.run '^$' -test.bench "FindingPods/^$1\$" -test.benchtime 300x
+}
+
+echo "the controller finding the pods of 100 Services and of 1,000, in 300 passes"
+if command -v "${GO:-go}" >/dev/null; then
+	"${GO:-go}" test -vet=off -c -o "$work/route.test" ./controller/route
+	few=$(least find_pods 100)
+	many=$(least find_pods 1000)
+	growth "ten pods each, in one namespace" "$few" "$many"
+else
+	echo "  skipped, as there is no Go"
+fi

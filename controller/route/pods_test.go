@@ -73,17 +73,17 @@ func TestServicesShareOneIndexOfPods(t *testing.T) {
 // One pass over Services of ten pods each, which share a namespace and a label.
 func BenchmarkFindingPods(b *testing.B) {
 	for _, count := range []int{100, 1000} {
-		var services []*v1.Service
-		var pods []*v1.Pod
-		for i := range count {
-			labels := set{"app": fmt.Sprint(i), "part-of": "shop"}
-			services = append(services, serviceFor(labels))
-			for replica := range 10 {
-				pods = append(pods, readyPod("shop", fmt.Sprint(i, "-", replica), labels))
-			}
-		}
-		env := envWith(b, pods...)
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			var services []*v1.Service
+			var pods []*v1.Pod
+			for i := range count {
+				labels := set{"app": fmt.Sprint(i), "part-of": "shop"}
+				services = append(services, serviceFor(labels))
+				for replica := range 10 {
+					pods = append(pods, readyPod("shop", fmt.Sprint(i, "-", replica), labels))
+				}
+			}
+			env := envWith(b, pods...)
 			for b.Loop() {
 				index := podIndex{}
 				for _, service := range services {
