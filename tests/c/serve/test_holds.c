@@ -182,13 +182,19 @@ static history_size publish_and_read(rig *r, database *ledger, sw_serve_heartbea
     return size;
 }
 
+static scenario *open_books(const rig *r, live_books *books)
+{
+    scenario *s = scratch_scenario(r->dir, TWO_SITES("1d"), ONE_POD);
+    failure why;
+    assert_true(live_books_open(books, s, NULL, &(sw_clock){.speed = 1}, &why));
+    return s;
+}
+
 static void test_history_is_bounded_and_only_changes_are_read(void **state)
 {
     rig *r = *state;
-    scenario *s = scratch_scenario(r->dir, TWO_SITES("1d"), ONE_POD);
     live_books books;
-    failure why;
-    assert_true(live_books_open(&books, s, NULL, &(sw_clock){.speed = 1}, &why));
+    scenario *s = open_books(r, &books);
     database *ledger = &books.ledger.db;
     sw_serve_heartbeat serve = {.publisher = 1};
     for (int i = 0; i < 1000; i++) {
@@ -229,10 +235,8 @@ static void test_a_flood_of_jobs_costs_only_its_own_namespace(void **state)
     /* So many that the last one is followed by a sweep. */
     enum { QUIET = 50, EARLY = 1000, RUNS = 99 * 1024 };
     rig *r = *state;
-    scenario *s = scratch_scenario(r->dir, TWO_SITES("1d"), ONE_POD);
     live_books books;
-    failure why;
-    assert_true(live_books_open(&books, s, NULL, &(sw_clock){.speed = 1}, &why));
+    scenario *s = open_books(r, &books);
     database *ledger = &books.ledger.db;
     sw_serve_heartbeat serve = {.publisher = 1};
     add_one_offs(ledger, "quiet", 0, QUIET);
