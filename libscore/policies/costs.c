@@ -21,7 +21,7 @@ swi_units swi_draw_watt_cost(const swi_question *question, swi_site_entry *entry
 {
     const swi_run_profile *run = &question->run;
     swi_units cost = {0};
-    if (question->draw_w > 0 && entry->price_follows_load) {
+    if (swi_is_large_draw(entry, question->draw_w)) {
         swi_units prices[SWI_CELLS_MAX + 1];
         size_t count = swi_site_prices(question->cluster, entry, question->draw_w,
                                        run->total_s / SWI_HOUR_S, run->end_s, prices);

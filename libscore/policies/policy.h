@@ -100,9 +100,7 @@ void swi_cost_by_grid_carbon(const swi_question *question, float *costs);
 
 /* The cores that the pod is taken to use. */
 float swi_added_cpu(const swi_question *question);
-/* The part of a node's avoidable idle power that the pod is taken to cause. */
-float swi_idle_share_w(const swi_question *question, const swi_room *room);
-/* What the pod adds on a node that is awake: without that share, and with it. */
+/* What the pod adds on a node that is awake: without its idle share (below), and with it. */
 float swi_drawn_w(const swi_question *question, const swi_node *node);
 float swi_node_watts(const swi_question *question, const swi_node *node);
 /* The same at the site's meter. */
@@ -122,6 +120,26 @@ static inline float swi_weighted(swi_units weights, swi_units amounts)
 static inline float swi_free_cpu_share(const swi_room *room)
 {
     return (float)room->free_cpu_micro * room->cpu_share_per_micro;
+}
+
+/* The share of a node that a pod takes. Even the smallest takes some. */
+static inline float swi_share_of(const swi_resources *requests, const swi_room *room)
+{
+    float cpu = (float)requests->cpu_micro * room->cpu_share_per_micro;
+    float memory = (float)requests->memory_kib * room->memory_share_per_kib;
+    float share = cpu > memory ? cpu : memory;
+    return share < 0.01F ? 0.01F : share < 1 ? share : 1;
+}
+
+/* The part of a node's avoidable idle power that the pod is taken to cause: its share of the room,
+ * and more the emptier it leaves the node. The likelier it is then that this pod alone keeps the
+ * node on. So pods pack, also against the stock scores. */
+static inline float swi_idle_share_w(const swi_question *question, const swi_room *room)
+{
+    float share = swi_share_of(&question->requests, room), cpu = swi_free_cpu_share(room);
+    float memory = (float)room->free_memory_kib * room->memory_share_per_kib;
+    float left = (cpu < memory ? cpu : memory) - share;
+    return room->avoidable_w * ((room->empty ? 1 : share) + 2 * share * (left > 0 ? left : 0));
 }
 
 #endif

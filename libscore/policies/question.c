@@ -2,7 +2,6 @@
 
 /* A pod that requests nothing still draws something, and should go where that is cheapest. */
 #define ADDED_CPU_MIN 0.001
-#define IDLE_SHARE_MIN 0.01
 
 bool swi_request_read(const sw_request *given, sw_request *request, sw_pod *pod)
 {
@@ -32,24 +31,6 @@ float swi_added_cpu(const swi_question *question)
                           ADDED_CPU_MIN);
 }
 
-static double share_of(const swi_resources *requests, const swi_room *room)
-{
-    return swi_clamp(swi_max((float)requests->cpu_micro * room->cpu_share_per_micro,
-                             (float)requests->memory_kib * room->memory_share_per_kib),
-                     IDLE_SHARE_MIN, 1);
-}
-
-/* Its share of the node's room, and more the emptier it leaves the node: the likelier it is then
- * that this pod alone keeps the node on. So pods pack, also against the stock scores. */
-float swi_idle_share_w(const swi_question *question, const swi_room *room)
-{
-    double share = share_of(&question->requests, room);
-    double free_share = swi_min(swi_free_cpu_share(room),
-                                (float)room->free_memory_kib * room->memory_share_per_kib);
-    double left = swi_max(free_share - share, 0);
-    return room->avoidable_w * (float)(room->empty ? 1 + 2 * share * left : share * (1 + 2 * left));
-}
-
 float swi_drawn_w(const swi_question *question, const swi_node *node)
 {
     const swi_node_table *table = &question->cluster->table;
@@ -76,7 +57,7 @@ float swi_likely_added_w(const swi_question *question, const swi_node *node)
     double cpu = swi_max(swi_used_cpu(shape, &question->requests), ADDED_CPU_MIN);
     double watts = swi_working_w(shape) * swi_min(cpu / shape->reference_cpu, 1) +
                    swi_extra_w(shape, &question->requests) +
-                   room->avoidable_w * share_of(&question->requests, room);
+                   room->avoidable_w * swi_share_of(&question->requests, room);
     return swi_entry_of(question->cluster, node->site)->pue * (float)watts;
 }
 

@@ -44,7 +44,7 @@ size_t swi_site_prices(const sw_cluster *cluster, swi_site_entry *entry, double 
     const swi_outlook *outlook = &entry->site->outlook;
     double cells = ceil((until_s - swi_outlook_start_s(outlook)) / SWI_CELL_S);
     size_t count = (size_t)swi_clamp(cells, 1, SWI_CELLS_MAX);
-    if (entry->price_follows_load && watts > 0) {
+    if (swi_is_large_draw(entry, watts)) {
         float booked_w[SWI_CELLS_MAX];
         swi_booked_draw(cluster, entry->site, booked_w);
         swi_future futures[SWI_FUTURES_MAX];

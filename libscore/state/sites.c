@@ -26,8 +26,8 @@ swi_site *swi_site_named(sw_cluster *cluster, const char *name)
         site->inlet_c = NAN;
         site->transfer_wh_per_gb = SW_TRANSFER_WH_PER_GB;
         site->outlook.microgrid = (sw_microgrid)SW_MICROGRID_INIT;
-        *swi_entry_of(cluster, site) =
-            (swi_site_entry){.site = site, .fresh_until_wall_s = -INFINITY, .pue = 1};
+        *swi_entry_of(cluster, site) = (swi_site_entry){
+            .site = site, .fresh_until_wall_s = -INFINITY, .pue = 1, .small_draw_w = INFINITY};
     }
     return site;
 }

@@ -232,6 +232,12 @@ static inline bool swi_site_fresh(const swi_site_entry *entry, double wall_s)
     return wall_s < entry->fresh_until_wall_s;
 }
 
+/* Otherwise it is priced as its first watt. */
+static inline bool swi_is_large_draw(const swi_site_entry *entry, double watts)
+{
+    return watts > entry->small_draw_w;
+}
+
 /* sites.c. Nodes without a site share the one named "", which has index 0 and is never reported.
  * NULL if out of memory or over the limit. */
 swi_site *swi_site_named(sw_cluster *cluster, const char *name);

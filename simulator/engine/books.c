@@ -53,7 +53,7 @@ void books_open(books *b, const scenario *s, const char *policy, bool keep_steps
     add_nodes(&b->keeper.nodes, s);
 }
 
-void books_add_stay(books *b, run_stay stay)
+kept_stay *books_add_stay(books *b, run_stay stay)
 {
     run_result *result = &b->result;
     sw_pod pod = pod_as_declared(&b->keeper.scenario->workload.pods[stay.pod]);
@@ -70,15 +70,13 @@ void books_add_stay(books *b, run_stay stay)
     result->stays =
         must_grow(result->stays, &b->stay_capacity, result->stay_count + 1, sizeof *result->stays);
     result->stays[result->stay_count++] = stay;
+    return kept;
 }
 
-void books_cut_stay(books *b, size_t stay, double end_s)
+void books_cut_stay(books *b, kept_stay *kept, double end_s)
 {
-    const stay_list *running = &b->keeper.booked.running;
-    b->result.stays[stay].end_s = end_s;
-    for (size_t i = 0; i < running->count; i++)
-        if (running->items[i]->id == (int64_t)stay)
-            bookkeeper_set_end(&b->keeper, running->items[i], end_s);
+    b->result.stays[kept->id].end_s = end_s;
+    bookkeeper_set_end(&b->keeper, kept, end_s);
 }
 
 void books_change_node(books *b, run_node_change change)

@@ -17,9 +17,9 @@ sw_pod pod_as_declared(const trace_pod *pod);
 
 void books_open(books *b, const scenario *s, const char *policy, bool keep_steps);
 /* Stays come in order of start, and before the step in which they start is booked. */
-void books_add_stay(books *b, run_stay stay);
+kept_stay *books_add_stay(books *b, run_stay stay); /* Valid until the step that it ends in. */
 /* Ends an open stay earlier than it said, within or after the step at hand. */
-void books_cut_stay(books *b, size_t stay, double end_s);
+void books_cut_stay(books *b, kept_stay *kept, double end_s);
 /* Changes come in order of time, and before their step is booked. */
 void books_change_node(books *b, run_node_change change);
 /* The next to be booked. */

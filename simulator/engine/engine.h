@@ -13,15 +13,13 @@
 #include "engine/queue.h"
 #include "routing/routing.h"
 
-#define NO_STAY SIZE_MAX
-
 typedef struct {
     double predicted_s;
     bool held, moving;
     uint32_t at_once_site; /* UINT32_MAX if no node had room. */
     uint32_t node;         /* Once it is placed. */
     uint32_t left_node;    /* While it moves. */
-    size_t stay;           /* Its latest, while it runs. Otherwise NO_STAY. */
+    kept_stay *stay;       /* Its latest, while it runs. Otherwise NULL. */
     double moved_s;
 } engine_pod;
 

@@ -28,21 +28,20 @@ static bool begin(engine *e, engine_move move)
     engine_pod *moving = &e->pods[move.pod];
     sw_pod pod = pod_as_declared(&s->workload.pods[move.pod]);
     sw_cluster_drop_claim(e->cluster, pod.uid);
-    moving->moving = moving->stay != NO_STAY && !e->nodes[move.to].report.closed;
+    moving->moving = moving->stay && !e->nodes[move.to].report.closed;
     if (!moving->moving) {
         nodes_note_room(e, move.to);
         return true;
     }
 
-    run_stay old = e->books.result.stays[moving->stay];
+    run_stay old = e->books.result.stays[moving->stay->id];
     double departure_s = fmin(e->now_s + s->move_s, old.end_s);
     books_cut_stay(&e->books, moving->stay, departure_s);
     agenda_add(&e->departures, departure_s, move.pod);
-    moving->stay = e->books.result.stay_count;
     moving->left_node = moving->node;
     moving->node = move.to;
     moving->moved_s = e->now_s;
-    books_add_stay(
+    moving->stay = books_add_stay(
         &e->books,
         (run_stay){.pod = move.pod, .node = move.to, .start_s = e->now_s, .end_s = old.end_s});
 
@@ -107,8 +106,8 @@ static size_t list_movable(const engine *e, runner *runners, sw_movable_pod *mov
 {
     size_t count = 0;
     for (size_t i = 0; i < e->books.keeper.booked.running.count; i++) {
-        size_t stay = (size_t)e->books.keeper.booked.running.items[i]->id;
-        uint32_t index = e->books.result.stays[stay].pod;
+        const kept_stay *stay = e->books.keeper.booked.running.items[i];
+        uint32_t index = e->books.result.stays[stay->id].pod;
         const trace_pod *traced = &e->scenario->workload.pods[index];
         if (e->pods[index].stay != stay || e->pods[index].moving || traced->pinned_node ||
             traced->pinned_site)

@@ -44,8 +44,7 @@ void pods_start(engine *e, uint32_t index)
     if (stay.at_once_site == UINT32_MAX)
         stay.at_once_site = e->scenario->nodes[stay.node].site;
     agenda_add(&e->endings, stay.end_s, index);
-    pod->stay = e->books.result.stay_count;
-    books_add_stay(&e->books, stay);
+    pod->stay = books_add_stay(&e->books, stay);
 }
 
 /* The pod has its room from now on, and starts once the node is awake. */
@@ -151,8 +150,7 @@ bool pods_arrive(engine *e, uint32_t index)
     if (!engine_check(e, sw_cluster_predict_run(e->cluster, &pod, engine_wall_s(e), &prediction),
                       pod.uid))
         return false;
-    e->pods[index] =
-        (engine_pod){.predicted_s = prediction.expected_s, .stay = NO_STAY, .moved_s = -INFINITY};
+    e->pods[index] = (engine_pod){.predicted_s = prediction.expected_s, .moved_s = -INFINITY};
     if (isinf(traced->deadline_s) || traced->pinned_node)
         return offer(e, index);
 
@@ -202,7 +200,7 @@ bool pods_review_holds(engine *e)
 
 void pods_end(engine *e, uint32_t index)
 {
-    e->pods[index].stay = NO_STAY;
+    e->pods[index].stay = NULL;
     nodes_note_room(e, e->pods[index].node);
     const trace_pod *pod = &e->scenario->workload.pods[index];
     sw_cluster_end_pod(e->cluster, pod->name, engine_wall_s(e));

@@ -110,7 +110,7 @@ static bool price_bank(search *s, const swi_bank *bank, swi_site_entry *entry)
 {
     float added_w = swi_likely_added_w(s->question, bank->nodes[0]);
     bool may_be_at_once = !s->hold->planned_before;
-    if (entry->price_follows_load && s->best.bank) {
+    if (swi_is_large_draw(entry, added_w) && s->best.bank) {
         find_costs(s, entry, added_w, 0);
         if (!could_win(s) && !(may_be_at_once && beats(s->costs[0], 0, &s->at_once)))
             return false;

@@ -18,7 +18,7 @@ typedef struct {
 
 static bool is_large_at(const repricing *r, const swi_site_entry *entry)
 {
-    return entry->node_count && r->most_w * entry->pue > entry->small_draw_w;
+    return entry->node_count && swi_is_large_draw(entry, r->most_w * entry->pue);
 }
 
 static bool is_final(const repricing *r, sw_node_id id)
@@ -59,7 +59,7 @@ static void reprice(swi_question *question, const swi_node *leader)
 {
     swi_site_entry *entry = swi_entry_of(question->cluster, leader->site);
     float draw_w = entry->pue * swi_drawn_w(question, leader);
-    if (draw_w <= entry->small_draw_w)
+    if (!swi_is_large_draw(entry, draw_w))
         return;
     float first = question->policy->kind->watt_cost(question, entry);
     question->draw_w = draw_w;

@@ -170,15 +170,16 @@ static void keep_reserve(plan *p, const swi_inflow *inflow, double lead_s)
 
 static size_t awake_count(const plan *p)
 {
+    const swi_node_table *table = &p->cluster->table;
     size_t count = 0;
-    SWI_EACH(const swi_node, node, p->cluster->nodes)
-        count += node->id != SW_NO_NODE && node->may_sleep && tier_of(p, node) < SWI_IF_WOKEN;
+    for (size_t id = 0; id < swi_id_count(p->cluster); id++)
+        count += table->room[id].tier < SWI_IF_WOKEN && table->nodes[id]->may_sleep;
     return count;
 }
 
 static bool is_spare(const plan *p, const swi_node *node)
 {
-    if (!node->may_sleep || node->tenants || p->needed[node->id] || tier_of(p, node) != SWI_READY)
+    if (!node->may_sleep || p->needed[node->id])
         return false;
     if ((node->autoscaled || node->site->autoscaled) && !p->request.plays_autoscaler)
         return false;
@@ -190,13 +191,14 @@ static bool is_spare(const plan *p, const swi_node *node)
 static void settle_the_rest(plan *p)
 {
     size_t awake = awake_count(p);
-    SWI_EACH(swi_node, node, p->cluster->nodes) {
-        if (node->id == SW_NO_NODE)
-            continue;
-        if (awake < p->request.awake_min && tier_of(p, node) == SWI_IF_WOKEN) {
+    for (size_t id = 0; id < swi_id_count(p->cluster); id++) {
+        const swi_room *room = &p->cluster->table.room[id];
+        swi_node *node = p->cluster->table.nodes[id];
+        if (awake < p->request.awake_min && room->tier == SWI_IF_WOKEN) {
             add_step(p, node, SW_WAKE_FOR_MINIMUM);
             awake++;
-        } else if (awake > p->request.awake_min && is_spare(p, node)) {
+        } else if (awake > p->request.awake_min && room->tier == SWI_READY && room->empty &&
+                   is_spare(p, node)) {
             add_step(p, node, SW_SLEEP_EMPTY);
             awake--;
         }

@@ -120,6 +120,17 @@ static void test_a_due_pod_is_reviewed_before_all_others(void **state)
     assert_false(out.held);
 }
 
+static void test_a_pod_that_fits_nowhere_weighs_on_nobody(void **state)
+{
+    small_cluster *c = *state;
+    set_dip(c);
+    add_node(c, "a-1", "a");
+    assert_int_equal(hold_for(c, "huge", 1e5, 12 * HOUR_S).reason, SW_RELEASED_NO_ROOM);
+    assert_near(hold_for(c, "p", 8, 12 * HOUR_S).start_s, DIP_S, 0);
+    assert_int_equal(sw_cluster_forget_pod(c->cluster, "huge"), SW_OK);
+    assert_near(hold_for(c, "q", 4, 12 * HOUR_S).start_s, DIP_S, 0);
+}
+
 static sw_node_id place(small_cluster *c, double cpu)
 {
     sw_pod pod = pod_of("p", cpu);
@@ -162,6 +173,7 @@ int main(void)
         cluster_test(test_a_node_wakes_although_a_hold_will_need_it),
         cluster_test(test_a_hold_keeps_off_claimed_room),
         cluster_test(test_a_due_pod_is_reviewed_before_all_others),
+        cluster_test(test_a_pod_that_fits_nowhere_weighs_on_nobody),
         cluster_test(test_a_pod_is_placed_by_its_whole_draw),
         cluster_test(test_a_pod_is_placed_under_the_import_limit),
     };
