@@ -195,3 +195,9 @@ func TestRatesAndOwner(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAPodsTenantIsItsNamespace(t *testing.T) {
+	if tenant := Pod(&v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "team"}}, nil).Tenant; tenant != "team" {
+		t.Errorf("its tenant is %q", tenant)
+	}
+}

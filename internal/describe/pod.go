@@ -220,6 +220,7 @@ func Pod(pod *v1.Pod, defaults map[string]string) Wishes {
 	requests := (&framework.PodInfo{Pod: pod}).CalculateResource()
 	wishes := Wishes{Pod: libscore.Pod{
 		UID:         string(pod.UID),
+		Tenant:      pod.Namespace,
 		CPU:         float64(requests.Non0CPU) / 1000,
 		MemoryGiB:   float64(requests.Resource.GetMemory()) / bytesPerGiB,
 		GPU:         requestedGPUs(requests.Resource.GetScalarResources()),

@@ -44,6 +44,7 @@ type Node struct {
 // Pod is sw_pod. Group, Owner, DurationS and InputBytes are zero if unknown.
 type Pod struct {
 	UID, Group, Owner         string
+	Tenant                    string // Its namespace.
 	TalksTo                   string // From ScopeLinks.
 	CPU, MemoryGiB, GPU       float64
 	Utilization               float64
@@ -78,6 +79,7 @@ func (l *loan) node(node Node) *C.sw_node {
 func (l *loan) pod(pod Pod) *C.sw_pod {
 	c := C.pod_init()
 	c.uid, c.owner, c.daemon = l.text(pod.UID), l.text(pod.Owner), C.bool(pod.Daemon)
+	c.tenant = l.text(pod.Tenant)
 	c.cpu, c.memory_gib, c.gpu = C.double(pod.CPU), C.double(pod.MemoryGiB), C.double(pod.GPU)
 	c.disk_mb_per_s, c.network_mb_per_s = C.double(pod.DiskMBPerS), C.double(pod.NetworkMBPerS)
 	if pod.TalksTo != "" {
