@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
 
 	"sunward.dev/sunward/internal/account"
 	"sunward.dev/sunward/internal/libscore"
@@ -40,6 +41,7 @@ type Env struct {
 	Informers informers.SharedInformerFactory // Its pod informer leaves out pods that have ended.
 	Account   *account.Account                // Knows every node and bound pod, and reads Redis.
 	Policy    *libscore.Policy
+	Clock     clock.PassiveClock
 	Events    events.EventRecorder
 	Namespace string // The controller's own.
 	DryRun    bool   // Say what would be done, in events and the log, and change nothing.

@@ -76,8 +76,8 @@ func (l *Loop) Run(ctx context.Context) {
 	var planned time.Time
 	for {
 		if health := l.Account.Health(); health.Connected && (health.TookOver || l.DryRun) &&
-			time.Since(planned) >= l.wallTime(libscore.MoveInterval) {
-			planned = time.Now()
+			l.Clock.Since(planned) >= l.wallTime(libscore.MoveInterval) {
+			planned = l.Clock.Now()
 			l.try(ctx, l.plan)
 		}
 		l.advance(ctx)

@@ -17,7 +17,7 @@ func (l *Loop) plan(ctx context.Context) error {
 	if err := l.journal.load(ctx); err != nil {
 		return err
 	}
-	table, now := l.Account.Nodes(), time.Now()
+	table, now := l.Account.Nodes(), l.Clock.Now()
 	pods := l.movablePods()
 	allowed := l.movesPerHour - l.journal.countAfter(now.Add(-l.wallTime(time.Hour)))
 	for _, m := range l.moves {

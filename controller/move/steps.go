@@ -60,13 +60,13 @@ func (l *Loop) advance(ctx context.Context) {
 	busy := map[types.UID]bool{}
 	l.moves = slices.DeleteFunc(l.moves, func(m *move) bool {
 		owner, over := ownerOf(m.pod), false
-		if ctx.Err() == nil && !busy[owner] && time.Now().After(m.retryAt) {
+		if ctx.Err() == nil && !busy[owner] && l.Clock.Now().After(m.retryAt) {
 			ok := l.try(ctx, func(ctx context.Context) (err error) {
 				over, err = l.step(ctx, m)
 				return err
 			})
 			if !ok {
-				m.retryAt = time.Now().Add(retryInterval)
+				m.retryAt = l.Clock.Now().Add(retryInterval)
 			}
 		}
 		busy[owner] = busy[owner] || !over
@@ -86,7 +86,7 @@ func (l *Loop) step(ctx context.Context, m *move) (over bool, _ error) {
 		return l.giveUp(m, "the pod has ended")
 	}
 	m.pod = siblings[i]
-	if time.Now().After(m.expires) {
+	if l.Clock.Now().After(m.expires) {
 		return l.giveUp(m, "it waited too long for "+cmp.Or(m.waitsFor, "its turn"))
 	}
 	found := l.obstacleTo(m.pod, l.familyOf(m.pod))
@@ -127,7 +127,7 @@ func (l *Loop) evict(ctx context.Context, m *move, siblings []*v1.Pod) (over boo
 	if err := l.journal.load(ctx); err != nil {
 		return false, err
 	}
-	now := time.Now()
+	now := l.Clock.Now()
 	l.journal.add(m.pod, now, now.Add(-l.wallTime(journalMemory)))
 	if err := l.journal.save(ctx); err != nil {
 		return false, err
@@ -160,7 +160,7 @@ func (l *Loop) evict(ctx context.Context, m *move, siblings []*v1.Pod) (over boo
 		return false, nil
 	case apierrors.IsTooManyRequests(err):
 		evictions.WithLabelValues("postponed").Inc()
-		m.waitsFor, m.retryAt = "its disruption budget", time.Now().Add(retryInterval)
+		m.waitsFor, m.retryAt = "its disruption budget", l.Clock.Now().Add(retryInterval)
 		return false, nil
 	case apierrors.IsNotFound(err) || apierrors.IsConflict(err):
 		return l.giveUp(m, "the pod has ended")
@@ -188,7 +188,7 @@ func (l *Loop) awaitReplacement(m *move, siblings []*v1.Pod) (over bool, _ error
 	case i >= 0:
 		l.Warn(siblings[i], "MovedElsewhere", "It replaces %s, but was meant for %s.", m.pod.Name, m.target)
 		return l.finish(m, "elsewhere")
-	case time.Now().After(m.roomUntil):
+	case l.Clock.Now().After(m.roomUntil):
 		l.Warn(m.pod, "NotReplaced", "No new pod of its owner was bound in time. The room on %s is let go.", m.target)
 		return l.finish(m, "not_replaced")
 	}

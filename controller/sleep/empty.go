@@ -47,9 +47,9 @@ func (m *machine) proveEmpty(ctx context.Context, node *v1.Node, memo *memo) err
 		}
 	}
 	if memo.fencedAt.IsZero() {
-		memo.fencedAt = time.Now()
+		memo.fencedAt = m.Clock.Now()
 	}
-	if time.Since(memo.fencedAt) < m.drainWait {
+	if m.Clock.Since(memo.fencedAt) < m.drainWait {
 		return errSettling
 	}
 	pods, err := m.Client.CoreV1().Pods(metav1.NamespaceAll).List(ctx,

@@ -12,14 +12,11 @@ import (
 	"sunward.dev/sunward/controller/loop"
 	"sunward.dev/sunward/controller/power"
 	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/libscore"
 )
 
-const (
-	// A node that could not be put to sleep, or that someone switched on, is left alone this long.
-	respite = time.Hour
-	// Between requests to power on a machine that stays off.
-	powerOnInterval = 30 * time.Second
-)
+// A node that could not be put to sleep, or that someone switched on, is left alone this long.
+const respite = time.Hour
 
 // machine takes a node from draining to asleep, and from waking to awake. Each step is written on
 // the node before it is carried out, so whoever comes next can go on from there.
@@ -62,22 +59,22 @@ func (m *machine) advance(ctx context.Context, node *v1.Node, memo *memo) (time.
 	}
 }
 
-func giveRespite(node *v1.Node) {
-	if until := time.Now().Add(respite); until.After(timeOf(node, describe.AwakeUntilKey)) {
+func (m *machine) giveRespite(node *v1.Node) {
+	if until := m.Clock.Now().Add(respite); until.After(timeOf(node, describe.AwakeUntilKey)) {
 		stamp(describe.AwakeUntilKey, until)(node)
 	}
 }
 
 // pollAfter asks less often the longer something has taken.
-func pollAfter(since time.Time) time.Duration {
-	return min(max(time.Since(since)/4, 50*time.Millisecond), 10*time.Second)
+func (m *machine) pollAfter(since time.Time) time.Duration {
+	return min(max(m.Clock.Since(since)/4, 50*time.Millisecond), 10*time.Second)
 }
 
 func (m *machine) rest(ctx context.Context, node *v1.Node) (_ time.Duration, err error) {
 	if _, marked := node.Annotations[addedKey]; marked { // Someone has removed its state by hand.
-		_, err = change(ctx, m.Client, node, enter(waking))
+		_, err = change(ctx, m.Client, node, m.enter(waking))
 	} else if _, found := node.Annotations[describe.AwakeUntilKey]; found {
-		if left := time.Until(timeOf(node, describe.AwakeUntilKey)); left > 0 {
+		if left := timeOf(node, describe.AwakeUntilKey).Sub(m.Clock.Now()); left > 0 {
 			return left, nil
 		}
 		_, err = change(ctx, m.Client, node, drop(describe.AwakeUntilKey))
@@ -106,13 +103,13 @@ func (m *machine) drain(ctx context.Context, node *v1.Node, memo *memo) (time.Du
 	since := timeOf(node, describe.PowerSinceKey)
 	switch err := m.proveEmpty(ctx, node, memo); {
 	case errors.Is(err, errSettling):
-		return max(m.drainWait-time.Since(memo.fencedAt), time.Millisecond), nil
+		return max(m.drainWait-m.Clock.Since(memo.fencedAt), time.Millisecond), nil
 	case errors.As(err, new(occupiedError)):
 		return 0, m.stayAwake(ctx, node, err.Error())
-	case err != nil && time.Since(since) > m.shutdownTimeout:
+	case err != nil && m.Clock.Since(since) > m.shutdownTimeout:
 		return 0, m.refuse(ctx, node, "fence", err)
 	case errors.Is(err, errNoFence):
-		return pollAfter(since), nil // The API server's own cache may be behind.
+		return m.pollAfter(since), nil // The API server's own cache may be behind.
 	case err != nil:
 		return 0, err
 	}
@@ -126,11 +123,11 @@ func (m *machine) drain(ctx context.Context, node *v1.Node, memo *memo) (time.Du
 	if err != nil {
 		return 0, m.refuse(ctx, node, "driver", err)
 	}
-	return 0, m.powerOff(ctx, node, driver, memo, enter(asleep))
+	return 0, m.powerOff(ctx, node, driver, memo, m.enter(asleep))
 }
 
 func (m *machine) stayAwake(ctx context.Context, node *v1.Node, why string) error {
-	_, err := change(ctx, m.Client, node, reopen)
+	_, err := change(ctx, m.Client, node, m.reopen)
 	if err == nil {
 		transitions.WithLabelValues("cancelled").Inc()
 		m.Say(node, "SleepCancelled", "It stays awake: %s.", why)
@@ -139,7 +136,7 @@ func (m *machine) stayAwake(ctx context.Context, node *v1.Node, why string) erro
 }
 
 func (m *machine) refuse(ctx context.Context, node *v1.Node, kind string, cause error) error {
-	_, err := change(ctx, m.Client, node, reopen, giveRespite)
+	_, err := change(ctx, m.Client, node, m.reopen, m.giveRespite)
 	if err == nil {
 		faults.WithLabelValues(kind).Inc()
 		m.Warn(node, "CannotSleep", "It stays awake for an hour: %v", cause)
@@ -160,7 +157,7 @@ func (m *machine) powerOff(ctx context.Context, node *v1.Node, driver power.Driv
 	// The deadline comes first, so that a process that stalls after the write sends nothing late.
 	ctx, cancel := context.WithTimeout(ctx, min(2*power.RequestTimeout, m.shutdownTimeout))
 	defer cancel()
-	if _, err := change(ctx, m.Client, node, append(edits, stamp(powerOffAtKey, time.Now()))...); err != nil {
+	if _, err := change(ctx, m.Client, node, append(edits, stamp(powerOffAtKey, m.Clock.Now()))...); err != nil {
 		return err
 	}
 	if err := driver.Set(ctx, power.Off); err != nil {
@@ -183,9 +180,9 @@ func (m *machine) shutDown(ctx context.Context, node *v1.Node, memo *memo) (time
 		}
 		return 0, err
 	}
-	if time.Since(requested) > m.shutdownTimeout {
+	if m.Clock.Since(requested) > m.shutdownTimeout {
 		cause := cmp.Or(err, errors.New("it is still on"))
-		edits := []edit{unfence, enter(waking), giveRespite}
+		edits := []edit{unfence, m.enter(waking), m.giveRespite}
 		if state != power.On { // It may be going down, and Ready only by an old report.
 			edits = append(edits, noteLastReport)
 		}
@@ -199,16 +196,16 @@ func (m *machine) shutDown(ctx context.Context, node *v1.Node, memo *memo) (time
 
 	// The request may have failed, or its sender may have died before sending it.
 	if err == nil && state == power.On && !memo.poweredOff && m.occupant != nil &&
-		time.Since(timeOf(node, describe.PowerSinceKey)) < m.shutdownTimeout && m.proveEmpty(ctx, node, memo) == nil {
+		m.Clock.Since(timeOf(node, describe.PowerSinceKey)) < m.shutdownTimeout && m.proveEmpty(ctx, node, memo) == nil {
 		err = m.powerOff(ctx, node, driver, memo)
 	}
-	return pollAfter(requested), err
+	return m.pollAfter(requested), err
 }
 
 // watchOver wakes a sleeping node for reasons that are not libscore's.
 func (m *machine) watchOver(ctx context.Context, node *v1.Node) error {
 	if isUp(node) {
-		return m.wake(ctx, node, "something else has switched it on", giveRespite)
+		return m.wake(ctx, node, "something else has switched it on", m.giveRespite)
 	}
 	if need := m.needFor(node); need != "" {
 		return m.wake(ctx, node, need)
@@ -217,7 +214,7 @@ func (m *machine) watchOver(ctx context.Context, node *v1.Node) error {
 }
 
 func (m *machine) wake(ctx context.Context, node *v1.Node, why string, edits ...edit) error {
-	_, err := change(ctx, m.Client, node, append(edits, enter(waking))...)
+	_, err := change(ctx, m.Client, node, append(edits, m.enter(waking))...)
 	if err == nil {
 		transitions.WithLabelValues(waking).Inc()
 		m.Say(node, "Waking", "It is being woken: %s.", why)
@@ -228,19 +225,20 @@ func (m *machine) wake(ctx context.Context, node *v1.Node, why string, edits ...
 func (m *machine) boot(ctx context.Context, node *v1.Node, memo *memo) (time.Duration, error) {
 	since := timeOf(node, describe.PowerSinceKey)
 	if isUp(node) {
-		_, err := change(ctx, m.Client, node, reopen)
+		_, err := change(ctx, m.Client, node, m.reopen)
 		if err == nil {
 			memo.poweredOnAt = time.Time{}
 			transitions.WithLabelValues("awake").Inc()
-			wakeSeconds.Observe(time.Since(since).Seconds())
-			m.Say(node, "Awake", "It is ready after %v.", time.Since(since).Round(100*time.Millisecond))
+			wakeSeconds.Observe(m.Clock.Since(since).Seconds())
+			m.Say(node, "Awake", "It is ready after %v.", m.Clock.Since(since).Round(100*time.Millisecond))
 		}
 		return 0, err
 	}
 	// The mark closes it, so libscore wakes another. It is still tried, and welcome if it comes.
 	_, failed := node.Annotations[describe.WakeFailedKey]
-	if !failed && time.Since(since) >= m.wakeTimeout {
-		_, err := change(ctx, m.Client, node, stamp(describe.WakeFailedKey, time.Now()))
+	step := libscore.NextWakeStep(since, memo.poweredOnAt, m.Clock.Now(), m.wakeTimeout, failed)
+	if step.GiveUp {
+		_, err := change(ctx, m.Client, node, stamp(describe.WakeFailedKey, m.Clock.Now()))
 		if err == nil {
 			faults.WithLabelValues("wake").Inc()
 			m.Warn(node, "WakeFailed", "It is not ready after %v. Another node takes its place.", m.wakeTimeout)
@@ -248,7 +246,7 @@ func (m *machine) boot(ctx context.Context, node *v1.Node, memo *memo) (time.Dur
 		return 0, err
 	}
 
-	if time.Since(memo.poweredOnAt) >= powerOnInterval {
+	if step.PowerOn {
 		driver, state, err := m.read(ctx, node)
 		if err == nil && state == power.Off {
 			err = driver.Set(ctx, power.On)
@@ -257,10 +255,7 @@ func (m *machine) boot(ctx context.Context, node *v1.Node, memo *memo) (time.Dur
 			faults.WithLabelValues("driver").Inc()
 			return 0, err
 		}
-		memo.poweredOnAt = time.Now()
+		memo.poweredOnAt = m.Clock.Now()
 	}
-	if failed {
-		return powerOnInterval, nil
-	}
-	return min(powerOnInterval, max(m.wakeTimeout-time.Since(since), time.Millisecond)), nil
+	return step.Wait, nil
 }

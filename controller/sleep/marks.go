@@ -61,10 +61,10 @@ func stamp(key string, at time.Time) edit {
 
 func drop(key string) edit { return func(node *v1.Node) { delete(node.Annotations, key) } }
 
-func enter(state string) edit {
+func (m *machine) enter(state string) edit {
 	return func(node *v1.Node) {
 		node.Annotations[describe.PowerStateKey] = state
-		stamp(describe.PowerSinceKey, time.Now())(node)
+		stamp(describe.PowerSinceKey, m.Clock.Now())(node)
 	}
 }
 
@@ -92,7 +92,7 @@ func unfence(node *v1.Node) {
 }
 
 // reopen undoes all that sleep did to a node.
-func reopen(node *v1.Node) {
+func (m *machine) reopen(node *v1.Node) {
 	unfence(node)
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, isOurTaint)
 	for _, guard := range guards {
@@ -103,7 +103,7 @@ func reopen(node *v1.Node) {
 	for _, key := range []string{describe.PowerStateKey, addedKey, lastReportKey, describe.WakeFailedKey} {
 		delete(node.Annotations, key)
 	}
-	stamp(describe.PowerSinceKey, time.Now())(node)
+	stamp(describe.PowerSinceKey, m.Clock.Now())(node)
 }
 
 func readyCondition(node *v1.Node) (condition v1.NodeCondition) {

@@ -42,12 +42,12 @@ func newPlanner(l *Loop) *planner {
 
 func (p *planner) run(ctx context.Context) {
 	for ctx.Err() == nil {
-		began := time.Now()
+		began := p.Clock.Now()
 		if err := p.round(ctx); err != nil && ctx.Err() == nil {
 			klog.ErrorS(err, "Sunward could not carry out its plan for sleep")
 		}
 		// However large the cluster, planning takes no more than half of a core.
-		pause := time.After(min(max(time.Since(began), planPauseMin), time.Second))
+		pause := time.After(min(max(p.Clock.Since(began), planPauseMin), time.Second))
 		select {
 		case <-ctx.Done():
 		case <-p.replan:
@@ -76,11 +76,11 @@ func (p *planner) seesOwnWrites() bool {
 
 func (p *planner) round(ctx context.Context) error {
 	current := p.seesOwnWrites()
-	if !current && time.Since(p.writtenAt) < cachePatience {
+	if !current && p.Clock.Since(p.writtenAt) < cachePatience {
 		p.askForPlan()
 		return nil
 	}
-	table, nodes, now := p.Account.Nodes(), p.Nodes(), time.Now()
+	table, nodes, now := p.Account.Nodes(), p.Nodes(), p.Clock.Now()
 	p.trials.note(nodes, p.PodsOn(""), now)
 	fenced := survey(nodes)
 	steps, err := p.Account.Cluster().PlanSleep(libscore.SleepRequest{
@@ -121,7 +121,7 @@ func (p *planner) round(ctx context.Context) error {
 	err = writes.Wait()
 	for _, node := range written {
 		if node != nil {
-			p.written[node.Name], p.writtenAt = node.ResourceVersion, time.Now()
+			p.written[node.Name], p.writtenAt = node.ResourceVersion, p.Clock.Now()
 		}
 	}
 	return err
@@ -139,7 +139,7 @@ func (p *planner) begin(ctx context.Context, node *v1.Node, step libscore.PowerS
 	if _, err := p.inventory.Driver(node.Name); err != nil {
 		return p.refuse(ctx, node, "driver", err)
 	}
-	_, err := change(ctx, p.Client, node, shut, enter(draining))
+	_, err := change(ctx, p.Client, node, shut, p.enter(draining))
 	if err == nil {
 		transitions.WithLabelValues(draining).Inc()
 		p.Say(node, "Draining", "It is going to sleep: %s.", step.Reason)
@@ -151,11 +151,11 @@ func (p *planner) begin(ctx context.Context, node *v1.Node, step libscore.PowerS
 }
 
 func (p *planner) suggest(node *v1.Node, step libscore.PowerStep) {
-	maps.DeleteFunc(p.suggested, func(_ string, at time.Time) bool { return time.Since(at) > dryRunInterval })
+	maps.DeleteFunc(p.suggested, func(_ string, at time.Time) bool { return p.Clock.Since(at) > dryRunInterval })
 	if _, said := p.suggested[node.Name]; said {
 		return
 	}
-	p.suggested[node.Name] = time.Now()
+	p.suggested[node.Name] = p.Clock.Now()
 	if !step.Sleep {
 		p.Say(node, "WouldWake", "Dry run: it would be woken: %s.", step.Reason)
 	} else if _, err := p.inventory.Driver(node.Name); err != nil {

@@ -18,10 +18,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 
 	"sunward.dev/sunward/controller/loop"
 	"sunward.dev/sunward/controller/power"
 	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/libscore"
 )
 
 // facts are what an API server and a webhook say, in the races that real ones cannot be made to show.
@@ -66,7 +68,7 @@ func advanceOnce(t *testing.T, f facts, node *v1.Node, drainWait time.Duration) 
 		t.Fatal(err)
 	}
 	m := machine{
-		Env:      &loop.Env{Namespace: "sunward", Client: kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL})},
+		Env:      &loop.Env{Clock: clock.RealClock{}, Namespace: "sunward", Client: kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL})},
 		limits:   limits{drainWait: drainWait, shutdownTimeout: time.Hour, wakeTimeout: time.Hour, requireFence: true},
 		occupant: func(*v1.Node) *v1.Pod { return nil },
 	}
@@ -152,7 +154,8 @@ func TestPowerGoesOffOnlyWhenAllIsSure(t *testing.T) {
 func TestARespiteShortensNoLongerOne(t *testing.T) {
 	node, until := fencedNode(awake, 0), time.Now().Add(12*time.Hour)
 	stamp(describe.AwakeUntilKey, until)(node)
-	if giveRespite(node); !timeOf(node, describe.AwakeUntilKey).Equal(until) {
+	m := machine{Env: &loop.Env{Clock: clock.RealClock{}}}
+	if m.giveRespite(node); !timeOf(node, describe.AwakeUntilKey).Equal(until) {
 		t.Error(node.Annotations)
 	}
 }
@@ -172,7 +175,7 @@ func TestNoNodeWakesForAPodThatLacksItsClaim(t *testing.T) {
 }
 
 func TestANodeThatAPodHasPassedOverDoesNotCountForIt(t *testing.T) {
-	const gated, waiting, unit = v1.PodReasonSchedulingGated, v1.PodReasonUnschedulable, schedulerPatience
+	const gated, waiting, unit = v1.PodReasonSchedulingGated, v1.PodReasonUnschedulable, libscore.SchedulerPatience
 	start, node := time.Now(), fencedNode(awake, 0)
 	var tried trials
 	for _, row := range []struct {
@@ -189,7 +192,7 @@ func TestANodeThatAPodHasPassedOverDoesNotCountForIt(t *testing.T) {
 		{"the gate has lifted", awake, waiting, "c", 8 * unit, false},
 		{"passed over since", awake, waiting, "c", 10 * unit, true},
 		{"asleep again", asleep, waiting, "c", 11 * unit, true},
-		{"soon worth another try", asleep, waiting, "c", 10*unit + retrialMin, false},
+		{"soon worth another try", asleep, waiting, "c", 10*unit + time.Minute, false},
 		{"passed over for an hour", awake, waiting, "c", 8*unit + time.Hour, true},
 		{"so left asleep for longer", asleep, waiting, "c", 8*unit + 74*time.Minute, true},
 		{"but not for good", asleep, waiting, "c", 8*unit + 76*time.Minute, false},
@@ -208,7 +211,7 @@ func TestANodeThatAPodHasPassedOverDoesNotCountForIt(t *testing.T) {
 func TestAWaitingPodStopsOneDrain(t *testing.T) {
 	s, now := spares{byPod: map[types.UID]spare{}}, time.Now()
 	got := fmt.Sprint(s.take("p", "a", now), s.take("p", "b", now), s.take("p", "a", now), s.take("q", "b", now),
-		s.take("p", "b", now.Add(2*schedulerPatience)))
+		s.take("p", "b", now.Add(2*libscore.SchedulerPatience)))
 	if got != "true false true true true" {
 		t.Error(got)
 	}

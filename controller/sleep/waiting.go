@@ -17,14 +17,6 @@ import (
 	"sunward.dev/sunward/internal/libscore"
 )
 
-const (
-	// A scheduler tries a pod again at most ten seconds after room appears.
-	schedulerPatience = 30 * time.Second
-	// What keeps a pod off a node may pass, so the node is tried again after a quarter of the time
-	// that the pod had waited, within these bounds.
-	retrialMin, retrialMax = time.Minute, time.Hour
-)
-
 // The scheduler's words for a volume claim that is missing or unbound, which no node can cure.
 var lacksClaim = regexp.MustCompile(`persistentvolumeclaim "|unbound immediate PersistentVolumeClaims`)
 
@@ -37,13 +29,11 @@ func isWaiting(pod *v1.Pod) bool {
 		})
 }
 
-// trials remembers when nodes were open to pods. Anti-affinity, ports or volumes can keep a pod off
-// a node that has room, which libscore cannot see. So a node that a pod has had time to take does
-// not count for it, and the next is woken. Nor is the first soon woken again for a hopeless pod.
+// trials remembers since when pods wait, and when nodes were last on offer to them.
 type trials struct {
-	mutex    sync.Mutex
-	now      time.Time // Of the last note.
-	lastOpen map[string]time.Time
+	mutex   sync.Mutex
+	now     time.Time // Of the last note.
+	offered map[string]time.Time
 	// The condition's own time would include any that the pod spent behind a scheduling gate.
 	waitingSince map[types.UID]time.Time
 }
@@ -51,12 +41,12 @@ type trials struct {
 func (t *trials) note(nodes []*v1.Node, unbound []*v1.Pod, now time.Time) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	lastOpen := make(map[string]time.Time, len(nodes))
+	offered := make(map[string]time.Time, len(nodes))
 	for _, node := range nodes {
-		if stateOf(node) == awake && now.Sub(timeOf(node, describe.PowerSinceKey)) > schedulerPatience {
-			lastOpen[node.Name] = now
-		} else if at := t.lastOpen[node.Name]; now.Sub(at) < retrialMax {
-			lastOpen[node.Name] = at
+		if stateOf(node) == awake && libscore.IsOnOffer(timeOf(node, describe.PowerSinceKey), now) {
+			offered[node.Name] = now
+		} else if at, found := t.offered[node.Name]; found {
+			offered[node.Name] = at
 		}
 	}
 	waitingSince := map[types.UID]time.Time{}
@@ -65,15 +55,15 @@ func (t *trials) note(nodes []*v1.Node, unbound []*v1.Pod, now time.Time) {
 			waitingSince[pod.UID] = cmp.Or(t.waitingSince[pod.UID], now)
 		}
 	}
-	t.now, t.lastOpen, t.waitingSince = now, lastOpen, waitingSince
+	t.now, t.offered, t.waitingSince = now, offered, waitingSince
 }
 
 func (t *trials) refused(node string, pod types.UID) bool {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	since, known := t.waitingSince[pod]
-	waited := t.lastOpen[node].Sub(since)
-	return known && waited > schedulerPatience && t.now.Sub(t.lastOpen[node]) < max(waited/4, retrialMin)
+	since, waits := t.waitingSince[pod]
+	offered, wasOffered := t.offered[node]
+	return waits && wasOffered && libscore.WasPassedOver(since, offered, t.now)
 }
 
 // spares lets each waiting pod stop one drain, and not all that are under way.
@@ -90,7 +80,7 @@ type spare struct {
 func (s *spares) take(pod types.UID, node string, now time.Time) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	maps.DeleteFunc(s.byPod, func(_ types.UID, taken spare) bool { return now.Sub(taken.at) > schedulerPatience })
+	maps.DeleteFunc(s.byPod, func(_ types.UID, taken spare) bool { return now.Sub(taken.at) > libscore.SchedulerPatience })
 	if _, found := s.byPod[pod]; !found {
 		s.byPod[pod] = spare{node, now}
 	}

@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/clock"
 
 	"sunward.dev/sunward/controller/loop"
 	"sunward.dev/sunward/controller/power"
@@ -45,14 +46,14 @@ func (w *WakeAll) Configure() error {
 
 // Run returns when every node is awake or has failed, and names those that have.
 func (w *WakeAll) Run(ctx context.Context, client kubernetes.Interface) (count int, _ error) {
-	w.Env = &loop.Env{Client: client}
+	w.Env = &loop.Env{Client: client, Clock: clock.RealClock{}}
 	list, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return 0, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, w.shutdownTimeout+w.wakeTimeout)
 	defer cancel()
-	until := time.Now().Add(w.keepFor)
+	until := w.Clock.Now().Add(w.keepFor)
 	failures := make([]error, len(list.Items))
 	var running sync.WaitGroup
 	for i, node := range list.Items {
@@ -77,7 +78,7 @@ func isRestored(node *v1.Node) bool {
 func (w *WakeAll) wakeOne(ctx context.Context, name string, until time.Time) error {
 	var memo memo
 	problem := errors.New("it did not become ready")
-	for began, kept := time.Now(), false; ; {
+	for began, kept := w.Clock.Now(), false; ; {
 		node, err := w.Client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 		if err == nil && !kept {
 			node, err = change(ctx, w.Client, node, stamp(describe.AwakeUntilKey, until))
@@ -98,7 +99,7 @@ func (w *WakeAll) wakeOne(ctx context.Context, name string, until time.Time) err
 		select {
 		case <-ctx.Done():
 			return problem
-		case <-time.After(pollAfter(began)):
+		case <-time.After(w.pollAfter(began)):
 		}
 	}
 }

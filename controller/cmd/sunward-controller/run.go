@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
 
 	"sunward.dev/sunward/controller/loop"
 	"sunward.dev/sunward/internal/account"
@@ -134,7 +135,7 @@ func connect(kubeconfig string) (config *rest.Config, client kubernetes.Interfac
 }
 
 func newEnv(ctx context.Context, o options) (_ *loop.Env, err error) {
-	env := &loop.Env{Namespace: o.namespace, DryRun: o.dryRun}
+	env := &loop.Env{Clock: clock.RealClock{}, Namespace: o.namespace, DryRun: o.dryRun}
 	if env.Policy, err = newPolicy(o.policy, o.parameters); err != nil {
 		return nil, err
 	}
