@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,11 +23,7 @@ import (
 // HTTPRoutes is the resource whose weights are set.
 var HTTPRoutes = schema.GroupVersionResource{Group: "gateway.networking.k8s.io", Version: "v1", Resource: "httproutes"}
 
-const (
-	gatewayWeightMax = 10_000
-	// Each write makes a Gateway reconfigure its proxies, which a smaller change of share is not worth.
-	shareChangeMin = 0.01
-)
+const gatewayWeightMax = 10_000
 
 // gatewayRouter weights the backendRefs of HTTPRoutes that opt in, rule by rule.
 type gatewayRouter struct {
@@ -207,14 +202,10 @@ func (g *gatewayRouter) findReplicas(r *rule, namespace string) error {
 	return nil
 }
 
-// worthWriting is true if a share has moved enough, or has come to its least, or to or from zero.
 func worthWriting(targets []target) bool {
-	var sum float64
+	var changes []libscore.WeightChange
 	for _, each := range targets {
-		sum += float64(each.present)
+		changes = append(changes, libscore.WeightChange{Present: each.present, Weight: each.Weight, Share: each.Share})
 	}
-	return slices.ContainsFunc(targets, func(each target) bool {
-		return (each.Weight == 0) != (each.present == 0) || (each.Weight == 1 && each.present > 1) ||
-			math.Abs(each.Share-float64(each.present)/sum) >= shareChangeMin
-	})
+	return libscore.WorthWriting(changes)
 }

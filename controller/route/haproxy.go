@@ -10,7 +10,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,9 +18,6 @@ import (
 	"sunward.dev/sunward/controller/route/haproxy"
 	"sunward.dev/sunward/internal/libscore"
 )
-
-// The request rate is smoothed over this share of the time that shares take to settle.
-const rateSmoothing = 0.25
 
 // haproxyRouter weights the servers of backends whose Service opts in. Only the operator says where
 // HAProxy is and whose a backend is, and no text of a Service's author is ever sent to it.
@@ -122,7 +118,7 @@ func (h *haproxyRouter) read(ctx context.Context, proxy haproxy.Client) (farms [
 	if err != nil {
 		return nil, err
 	}
-	now, kept := time.Now(), map[backendID]bool{}
+	now, kept := h.env.Clock.Now(), map[backendID]bool{}
 	for _, backend := range backends {
 		id, owner := idOf(proxy, backend.Name), h.ownerOf(backend.Name)
 		service := findService(h.env, owner.Namespace, owner.Name)
@@ -142,7 +138,7 @@ func (h *haproxyRouter) read(ctx context.Context, proxy haproxy.Client) (farms [
 			f.refusal = fmt.Errorf("HAProxy balances it by %s, and not by roundrobin, leastconn or random", backend.Algorithm)
 		}
 		if f.refusal == nil {
-			f.traffic.observe(backend.Servers, now, rateSmoothing*f.terms.SettleS)
+			f.traffic.observe(backend.Servers, now, f.terms.SettleS)
 		} else {
 			f.traffic = traffic{}
 		}

@@ -27,7 +27,7 @@ type shares struct {
 
 // advance sets each target's Weight: libscore's, or its own if the outcome is not weighted.
 func (s *shares) advance(env *loop.Env, terms libscore.RouteTerms, weightMax int, targets []target) outcome {
-	service := libscore.Service{RouteTerms: terms, Policy: env.Policy, Now: time.Now(), WeightMax: weightMax}
+	service := libscore.Service{RouteTerms: terms, Policy: env.Policy, Now: env.Clock.Now(), WeightMax: weightMax}
 	if env.DryRun {
 		service.ElapsedS = math.Inf(1) // To say where the shares would end up.
 	} else if s.byName != nil {
