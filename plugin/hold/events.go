@@ -20,6 +20,8 @@ const (
 	tellAtMost    = time.Minute
 	// The API server drops an event after an hour.
 	tellAtLeast = 45 * time.Minute
+	// An event costs the API server as much as a bind does. Those beyond this wait for a later sweep.
+	heldEventsPerS, heldEventsAtOnce = 25, 250
 )
 
 // told is what a pod's events say so far.
@@ -39,7 +41,7 @@ func (t told) isDue(hold *libscore.Hold, now time.Time) bool {
 }
 
 func (p *planner) tellPlan(w *waiter, now time.Time) {
-	if w.hold.AwaitsData() || !w.told.isDue(w.hold, now) {
+	if w.hold.AwaitsData() || !w.told.isDue(w.hold, now) || !p.heldNews.TryAccept() {
 		return
 	}
 	w.told = told{hold: w.hold, at: now, count: w.told.count + 1}
@@ -60,5 +62,5 @@ func (p *planner) tellFailure(w *waiter, err error) {
 }
 
 func (p *planner) tell(w *waiter, kind, reason, action, note string) {
-	w.profile.Handle.EventRecorder().Eventf(w.pod, nil, kind, reason, action, "%s", note)
+	w.profile.Events.Eventf(w.pod, nil, kind, reason, action, "%s", note)
 }

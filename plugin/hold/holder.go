@@ -1,12 +1,11 @@
 // Package hold keeps pods out of the scheduling queue for as long as libscore says. The queue only
-// looks a pod up here. One goroutine, which runs in the leader alone, has the pods planned, keeps
+// looks a pod up here. One goroutine follows the pods and, in the leader, has them planned, keeps
 // the timer and lets them go.
 package hold
 
 import (
 	"errors"
 	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,7 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/tools/events"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/utils/clock"
 
 	"sunward.dev/sunward/internal/account"
 	"sunward.dev/sunward/internal/describe"
@@ -25,7 +26,8 @@ import (
 
 // Profile is the part of a scheduler that a pod belongs to.
 type Profile struct {
-	Handle   fwk.Handle
+	Queue    fwk.PodActivator
+	Events   events.EventRecorder
 	Policies map[string]*libscore.Policy // By name; "" is the profile's own.
 }
 
@@ -34,14 +36,16 @@ type Holder struct {
 	account    *account.Account
 	pods       corelisters.PodLister
 	namespaces corelisters.NamespaceLister
+	clock      clock.PassiveClock
+	unpark     func(types.UID)
 	wake       chan struct{}
+	leads      atomic.Bool
 	releaseAll atomic.Bool
 
 	// Taken under the queue's lock, so never held while planning or calling the queue.
 	mutex   sync.Mutex
 	waiters map[types.UID]*waiter
 	changed []*waiter // Oldest change first.
-	leads   bool      // Until then no planner runs, and `changed` stays empty.
 }
 
 // waiter is a pod that may have to wait, from when the queue first asks until it is bound or gone.
@@ -54,18 +58,19 @@ type waiter struct {
 	changed      bool
 	released     bool
 	latestStartS float64 // 0 until it is planned.
-	answer       *answer // Not yet taken by the planner.
 
 	progress // The planner's own.
 }
 
-// New follows the informers once they are started. No pod that must wait gets through before Run.
-func New(account *account.Account, factory informers.SharedInformerFactory) (*Holder, error) {
+// New follows the informers once they are started. No pod that must wait gets through before Lead.
+func New(account *account.Account, factory informers.SharedInformerFactory, clock clock.PassiveClock) (*Holder, error) {
 	core := factory.Core().V1()
 	h := &Holder{
 		account:    account,
 		pods:       core.Pods().Lister(),
 		namespaces: core.Namespaces().Lister(),
+		clock:      clock,
+		unpark:     func(types.UID) {},
 		wake:       make(chan struct{}, 1),
 		waiters:    map[types.UID]*waiter{},
 	}
@@ -81,13 +86,10 @@ func (h *Holder) Admits(pod *v1.Pod, profile Profile) bool {
 	if w := h.waiters[pod.UID]; w != nil {
 		return w.released
 	}
-	if !h.mayWait(pod) {
+	if pod.Spec.NodeName != "" || !h.mayWait(pod) {
 		return true
 	}
-	if !h.leads && !h.isPending(pod) {
-		return false // The queue is behind, and podChanged may have seen the last of this pod.
-	}
-	w := &waiter{profile: profile, arrival: describe.Arrival(pod, time.Now()), namespace: pod.Namespace}
+	w := &waiter{profile: profile, arrival: describe.Arrival(pod, h.clock.Now()), namespace: pod.Namespace}
 	w.pod, w.hadOwnTerms = pod, describe.AsksToWait(pod.Annotations)
 	h.waiters[pod.UID] = w
 	h.markChanged(w)
@@ -103,8 +105,8 @@ func (h *Holder) Holds(pod *v1.Pod) bool {
 }
 
 // Count tells how many pods are held, and how many of those should have been let go by now.
-func (h *Holder) Count(now time.Time) (held, overdue int) {
-	nowS := h.account.Cluster().SimulatedS(now)
+func (h *Holder) Count() (held, overdue int) {
+	nowS := h.account.Cluster().SimulatedS(h.clock.Now())
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	for _, w := range h.waiters {
@@ -133,34 +135,26 @@ func (h *Holder) mayWait(pod *v1.Pod) bool {
 	return err != nil || describe.AsksToWait(namespace.Annotations)
 }
 
-func (h *Holder) isPending(pod *v1.Pod) bool {
-	now, err := h.pods.Pods(pod.Namespace).Get(pod.Name)
-	return err == nil && now.UID == pod.UID && now.Spec.NodeName == ""
+// Lead lets Run plan and release pods. Call it once this process leads.
+func (h *Holder) Lead() {
+	h.leads.Store(true)
+	h.wakeUp()
 }
 
-// lead hands the planner the pods that came while this process stood by.
-func (h *Holder) lead() {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	h.leads = true
-	for _, w := range slices.SortedFunc(maps.Values(h.waiters), func(a, b *waiter) int { return a.arrival.Compare(b.arrival) }) {
-		h.markChanged(w)
+func (h *Holder) wakeUp() {
+	select {
+	case h.wake <- struct{}{}:
+	default:
 	}
 }
 
 // markChanged needs the mutex.
 func (h *Holder) markChanged(w *waiter) {
-	if !h.leads {
-		return
-	}
 	if !w.changed {
 		w.changed = true
 		h.changed = append(h.changed, w)
 	}
-	select {
-	case h.wake <- struct{}{}:
-	default:
-	}
+	h.wakeUp()
 }
 
 func (h *Holder) markAllChanged() {
@@ -177,9 +171,7 @@ func (h *Holder) podChanged(before, after *v1.Pod) {
 	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if !h.leads && (after == nil || after.Spec.NodeName != "") {
-		delete(h.waiters, before.UID) // In the leader the planner does, once it has dropped the hold.
-	} else if w := h.waiters[before.UID]; w != nil {
+	if w := h.waiters[before.UID]; w != nil {
 		h.markChanged(w)
 	}
 }

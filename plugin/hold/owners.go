@@ -14,7 +14,10 @@ import (
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
 
 	"sunward.dev/sunward/internal/describe"
@@ -22,28 +25,45 @@ import (
 
 const (
 	askingTimeout       = 10 * time.Second
-	questionsAtOnce     = 16
 	rememberWorkflowFor = 24 * time.Hour
 )
 
 // limits is what a pod's owners add to its own terms, in wall time. Each is zero for none.
 type limits struct{ finishBy, workflowSince time.Time }
 
-// answer is what the API server said about a pod's namespace and owners.
+// question is the same for the pods whose answer is.
+type question struct {
+	namespace, job string
+	jobUID         types.UID
+	workflow       describe.Workflow // Zero for none.
+}
+
+func questionOf(pod *v1.Pod) question {
+	q := question{namespace: pod.Namespace, job: describe.Job(pod)}
+	if q.job != "" {
+		q.jobUID = metav1.GetControllerOfNoCopy(pod).UID
+	}
+	q.workflow, _ = describe.WorkflowOf(pod)
+	return q
+}
+
+func (q question) hasOwners() bool { return q.job != "" || q.workflow.Name != "" }
+
+// answer is what the API server said about a pod's namespace and owners. It never changes.
 type answer struct {
+	question
 	limits
 	defaults map[string]string
 	err      error
-	at       time.Time // Zero if its owners were not read.
+	at       time.Time
 }
-
-func (a *answer) isOld(now time.Time) bool { return now.Sub(a.at) > askAgainAfter }
 
 // owners asks only about pods that may wait, so that no cache of all Jobs is needed. It is safe for
 // concurrent use.
 type owners struct {
-	client kubernetes.Interface
-	turns  chan struct{}
+	client     kubernetes.Interface
+	namespaces corelisters.NamespaceLister
+	clock      clock.PassiveClock
 
 	mutex     sync.Mutex
 	workflows map[describe.Workflow]sighting // Those that cannot be read, in case their pods are deleted.
@@ -51,42 +71,40 @@ type owners struct {
 
 type sighting struct{ since, last time.Time }
 
-func newOwners(client kubernetes.Interface) *owners {
-	return &owners{client: client, turns: make(chan struct{}, questionsAtOnce), workflows: map[describe.Workflow]sighting{}}
+func newOwners(client kubernetes.Interface, namespaces corelisters.NamespaceLister, clock clock.PassiveClock) *owners {
+	return &owners{client: client, namespaces: namespaces, clock: clock, workflows: map[describe.Workflow]sighting{}}
 }
 
-func (o *owners) namespace(ctx context.Context, name string) (*v1.Namespace, error) {
+// answer is for a pod that was created then.
+func (o *owners) answer(ctx context.Context, q question, created time.Time) *answer {
 	ctx, cancel := context.WithTimeout(ctx, askingTimeout)
 	defer cancel()
-	namespace, err := o.client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{})
+	a := &answer{question: q}
+	if a.defaults, a.err = o.defaults(ctx, q.namespace); a.err == nil {
+		a.limits, a.err = o.limits(ctx, q, created)
+	}
+	a.at = o.clock.Now()
+	return a
+}
+
+func (o *owners) defaults(ctx context.Context, name string) (map[string]string, error) {
+	namespace, err := o.namespaces.Get(name)
 	if err != nil {
-		return nil, fmt.Errorf("reading its namespace: %w", err)
+		if namespace, err = o.client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{}); err != nil {
+			return nil, fmt.Errorf("reading its namespace: %w", err)
+		}
 	}
-	return namespace, nil
+	return describe.Defaults(namespace), nil
 }
 
-func (o *owners) limits(ctx context.Context, pod *v1.Pod) (found limits, err error) {
-	job := describe.Job(pod)
-	workflow, isStep := describe.WorkflowOf(pod)
-	if job == "" && !isStep {
-		return found, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, askingTimeout)
-	defer cancel()
-	select {
-	case o.turns <- struct{}{}:
-		defer func() { <-o.turns }()
-	case <-ctx.Done():
-		return found, fmt.Errorf("reading its owners: %w", ctx.Err())
-	}
-
-	if job != "" {
-		if found, err = o.jobLimits(ctx, pod.Namespace, job); err != nil {
+func (o *owners) limits(ctx context.Context, q question, created time.Time) (found limits, err error) {
+	if q.job != "" {
+		if found, err = o.jobLimits(ctx, q.namespace, q.job); err != nil {
 			return found, fmt.Errorf("reading its Job or CronJob: %w", err)
 		}
 	}
-	if isStep {
-		since, err := o.workflowSince(ctx, workflow, pod)
+	if q.workflow.Name != "" {
+		since, err := o.workflowSince(ctx, q.workflow, created)
 		if err != nil {
 			return found, fmt.Errorf("reading its workflow: %w", err)
 		}
@@ -150,7 +168,7 @@ func nextRun(cronJob *batchv1.CronJob, job *batchv1.Job) (time.Time, error) {
 }
 
 // workflowSince is when the workflow was created or, if it cannot be found, its first step.
-func (o *owners) workflowSince(ctx context.Context, workflow describe.Workflow, step *v1.Pod) (time.Time, error) {
+func (o *owners) workflowSince(ctx context.Context, workflow describe.Workflow, stepCreated time.Time) (time.Time, error) {
 	body, err := o.client.Discovery().RESTClient().Get().
 		AbsPath("/apis", workflow.API, "namespaces", workflow.Namespace, workflow.Resource, workflow.Name).
 		SetHeader("Accept", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1").DoRaw(ctx)
@@ -164,14 +182,14 @@ func (o *owners) workflowSince(ctx context.Context, workflow describe.Workflow, 
 	if err != nil {
 		return time.Time{}, err
 	}
-	since := step.CreationTimestamp.Time
+	since := stepCreated
 	for i := range steps.Items {
 		since = earlier(since, steps.Items[i].CreationTimestamp.Time)
 	}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	since = earlier(since, o.workflows[workflow].since)
-	o.workflows[workflow] = sighting{since, time.Now()}
+	o.workflows[workflow] = sighting{since, o.clock.Now()}
 	return since, nil
 }
 

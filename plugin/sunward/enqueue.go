@@ -18,10 +18,14 @@ var (
 // PreEnqueue keeps a held pod out of the queue. Unlike a failed Filter, that sets no condition and
 // preempts nothing, so no autoscaler adds a node for the pod.
 func (p *Plugin) PreEnqueue(_ context.Context, pod *v1.Pod) *fwk.Status {
-	if p.holder.Admits(pod, hold.Profile{Handle: p.handle, Policies: p.policies}) {
+	if p.holder.Admits(pod, p.profile()) {
 		return nil
 	}
 	return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, "held for a better start")
+}
+
+func (p *Plugin) profile() hold.Profile {
+	return hold.Profile{Queue: p.handle, Events: p.handle.EventRecorder(), Policies: p.policies}
 }
 
 // EventsToRegister names a rare event, since without this method the cluster's every change would

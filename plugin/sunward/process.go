@@ -18,6 +18,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
+	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
 
 	"sunward.dev/sunward/internal/account"
@@ -34,7 +35,8 @@ type Process struct {
 	account    *account.Account // Nil if no profile has the plugin.
 	holder     *hold.Holder     // Nil in shadow mode.
 	settings   settings
-	shortlists map[string]bool // Whether each profile with the plugin wants them.
+	shortlists map[string]bool         // Whether each profile with the plugin wants them.
+	profiles   map[string]hold.Profile // Those with the plugin.
 	leads      atomic.Bool
 }
 
@@ -51,14 +53,16 @@ func (p *Process) NewPlugin(ctx context.Context, object runtime.Object, handle f
 	p.shortlists[handle.ProfileName()] = ptr.Deref(args.Shortlist, true)
 	klog.FromContext(ctx).Info("Sunward serves a profile", "version", libscore.Version,
 		"profile", handle.ProfileName(), "policy", policies[""].Name(), "redis", settings.store.Address)
-	return &Plugin{handle: handle, account: p.account, holder: p.holder, policies: policies}, nil
+	plugin := &Plugin{handle: handle, account: p.account, holder: p.holder, policies: policies}
+	p.profiles[handle.ProfileName()] = plugin.profile()
+	return plugin, nil
 }
 
 func (p *Process) open(ctx context.Context, settings settings, factory informers.SharedInformerFactory) (err error) {
 	if p.account == nil {
-		p.shortlists = map[string]bool{}
+		p.shortlists, p.profiles = map[string]bool{}, map[string]hold.Profile{}
 		if err = p.openAccount(ctx, settings, factory); err == nil {
-			p.holder, err = hold.New(p.account, factory)
+			p.holder, err = hold.New(p.account, factory, clock.RealClock{})
 		}
 	} else if settings != p.settings {
 		err = fmt.Errorf("all but policy, policies and shortlist must be as in profile %q", slices.Min(slices.Collect(maps.Keys(p.shortlists))))
@@ -75,7 +79,8 @@ func (p *Process) openAccount(ctx context.Context, settings settings, factory in
 }
 
 // Attach does what a plugin cannot do from inside: it takes over the Scheduled event, tries all
-// nodes where a shortlist will not do, and learns when this process leads.
+// nodes where a shortlist will not do, parks held pods outside the queue, and learns when this
+// process leads.
 func (p *Process) Attach(ctx context.Context, sched *scheduler.Scheduler, configuration *config.KubeSchedulerConfiguration, client kubernetes.Interface) error {
 	if p.account == nil {
 		return nil
@@ -103,11 +108,12 @@ func (p *Process) Attach(ctx context.Context, sched *scheduler.Scheduler, config
 	}
 	sched.SchedulePod = withShortlists(sched.SchedulePod, scoreboards)
 
-	sched.SchedulingQueue = leadersQueue{sched.SchedulingQueue, func() {
+	sched.SchedulingQueue = leadersQueue{p.holder.Park(sched.SchedulingQueue, p.profiles), func() {
 		p.lead(ctx, client)
 		go p.holder.FollowSwitch(ctx, client, p.settings.releaseSwitch)
-		go p.holder.Run(ctx, client)
+		p.holder.Lead()
 	}}
+	go p.holder.Run(ctx, client)
 	p.report(ctx)
 	return nil
 }
@@ -151,7 +157,7 @@ func (p *Process) state() metrics.State {
 		MetricsAPIUp: use.Up, MeasuredPods: use.MeasuredPods,
 	}
 	if p.holder != nil {
-		state.HeldPods, state.OverduePods = p.holder.Count(time.Now())
+		state.HeldPods, state.OverduePods = p.holder.Count()
 		state.ReleaseAll = p.holder.ReleasesAll()
 	}
 	return state

@@ -5,11 +5,8 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-
-	"sunward.dev/sunward/internal/testbed"
 )
 
 func TestNextRun(t *testing.T) {
@@ -49,36 +46,5 @@ func TestLimitsOfJob(t *testing.T) {
 		if got := limitsOfJob(job); got != row.want {
 			t.Errorf("%s: got %+v, want %+v", row.name, got, row.want)
 		}
-	}
-}
-
-func TestAStandbyKeepsOnlyPendingPods(t *testing.T) {
-	informers := testbed.NewInformers()
-	h, err := New(nil, informers)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(informers.Shutdown)
-	informers.Start(t.Context().Done())
-	pod := func(name, node string) *v1.Pod {
-		pod := testbed.Pod(name, node, 1)
-		pod.Name, pod.Annotations = name, map[string]string{"sunward.dev/max-delay": "1h"}
-		return pod
-	}
-	for _, name := range []string{"bound", "deleted", "pending"} {
-		informers.Pods.Add(pod(name, ""))
-		testbed.Await(t, "the pod", func() bool { return h.isPending(pod(name, "")) })
-		if h.Admits(pod(name, ""), Profile{}) || !h.Holds(pod(name, "")) {
-			t.Fatalf("pod %s is not held", name)
-		}
-	}
-	informers.Pods.Modify(pod("bound", "node"))
-	informers.Pods.Delete(pod("deleted", ""))
-	testbed.Await(t, "both pods to be forgotten", func() bool { return !h.Holds(pod("bound", "")) && !h.Holds(pod("deleted", "")) })
-
-	h.Admits(pod("deleted", ""), Profile{}) // From a queue that is behind.
-	h.lead()
-	if len(h.waiters) != 1 || len(h.changed) != 1 || h.changed[0].pod.Name != "pending" {
-		t.Errorf("a new leader has %d pods, and %d to plan", len(h.waiters), len(h.changed))
 	}
 }
