@@ -22,6 +22,7 @@ static const command commands[] = {
     {"serve", "Run a scenario's sites in real time, through Redis", command_serve},
     {"replay", "Play a scenario's nodes and pods against an API server", command_replay},
     {"status", "Show the sites as Redis has them now", command_status},
+    {"holds", "List the held pods: until when, why, and the expected saving", command_holds},
     {"ledger", "Print the energy, carbon and money that serve has booked", command_ledger},
     {"report", "Write up a period of the ledger: emissions, and what was saved", command_report},
     {"explain", "Say where a pod went, and why", command_explain},

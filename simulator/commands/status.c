@@ -107,10 +107,7 @@ bool command_status(int argc, char **argv, failure *why)
     else if (ok)
         print_text(status);
 
-    const sw_refusals *refusals = sw_redis_refusals(redis);
-    if (refusals->count)
-        fprintf(stderr, "sunward: values refused: %llu; the last was %s\n",
-                (unsigned long long)refusals->count, refusals->last);
+    redis_print_refusals(redis);
     cJSON_Delete(status);
     sw_redis_free(redis);
     return ok;

@@ -1,5 +1,6 @@
 #include "serve/redis_flags.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 bool redis_flags_client(const redis_flags *flags, sw_redis **out, failure *why)
@@ -21,4 +22,12 @@ bool redis_ok(const sw_redis *redis, sw_status status, failure *why)
 {
     return status == SW_OK ||
            fail_system(why, "%s", status == SW_EIO ? sw_redis_problem(redis) : sw_strerror(status));
+}
+
+void redis_print_refusals(const sw_redis *redis)
+{
+    const sw_refusals *refusals = sw_redis_refusals(redis);
+    if (refusals->count)
+        fprintf(stderr, "sunward: values refused: %llu; the last was %s\n",
+                (unsigned long long)refusals->count, refusals->last);
 }

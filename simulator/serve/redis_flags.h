@@ -32,5 +32,7 @@ typedef sw_redis_options redis_flags;
 bool redis_flags_client(const redis_flags *flags, sw_redis **out, failure *why);
 /* Turns the outcome of a call on the client into a failure. */
 bool redis_ok(const sw_redis *redis, sw_status status, failure *why);
+/* Says on standard error how many malformed values the client has skipped, if any. */
+void redis_print_refusals(const sw_redis *redis);
 
 #endif

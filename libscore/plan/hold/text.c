@@ -15,8 +15,8 @@ static const struct {
     [SW_RELEASED_NO_RUN_TIME] = {"no_run_time",
                                  "its run time is unknown; state it in sunward.dev/duration"},
     [SW_RELEASED_BY_POLICY] = {"policy", "that policy holds no pods"},
-    [SW_RELEASED_ON_REQUEST] =
-        {"request", "all pods were let go, or it no longer has a valid deadline or max-delay"},
+    [SW_RELEASED_ON_REQUEST] = {"request", "all pods were let go, others wait for it, or it no "
+                                           "longer has a valid deadline or max-delay"},
 };
 
 static bool is_known(sw_hold_reason reason)

@@ -111,6 +111,8 @@ static void test_bad_input(void **state)
          "cannot read the password"},
         {{"serve", junk, "--redis", redis, "--ledger", absent}, 2, "trace.csv"},
         {{"status", "--redis", redis}, 1, "Connection refused"},
+        {{"holds"}, 2, "--redis HOST:PORT is missing"},
+        {{"holds", "--redis", redis}, 1, "Connection refused"},
         {{"ledger"}, 2, "--ledger FILE is missing"},
         {{"ledger", "--ledger", absent}, 2, "cannot open the ledger"},
         {{"ledger", "--ledger", junk}, 2, "not a Sunward ledger"},

@@ -68,6 +68,60 @@ static void test_holds_are_published_until_their_pods_start(void **state)
         json_at(rig_ask(r, "explain", "never-waited", "--redis", r->redis.address), "hold"));
 }
 
+/* Starting at once would have cost 100 g and 0.5. A plan of 0 g has no price. */
+static void put_plan(rig *r, const char *namespace_name, const char *name, sw_hold_reason reason,
+                     double after_s, double carbon_g)
+{
+    sw_hold hold = {
+        .policy = "marginal",
+        .held = reason < SW_RELEASED_AT_BEST_START,
+        .reason = reason,
+        .start_s = TWO_SITES_START_S + after_s,
+        .latest_start_s = TWO_SITES_START_S + 7200.5,
+        .planned = {.site = "a", .priced = carbon_g > 0, .carbon_g = carbon_g, .money = 0.125},
+        .at_once = {.node = "any", .priced = true, .carbon_g = 100, .money = 0.5}};
+    snprintf(hold.uid, sizeof hold.uid, "%s", name);
+    sw_held_pod pod = {sizeof pod, &hold, namespace_name, name, 0};
+    assert_int_equal(sw_store_put_hold(r->store, &pod), SW_OK);
+}
+
+static void test_the_list_of_holds(void **state)
+{
+    rig *r = *state;
+    const char *redis = r->redis.address;
+    assert_string_equal(scratch_run(r->dir, "holds", "--redis", redis).out,
+                        "No pod is held.\nNo scheduler has been heard from.\n");
+    rig_open_store(r);
+    sw_store_lead(r->store);
+    put_plan(r, "team", "late", SW_HELD_FOR_BETTER_START, 3600, 10);
+    put_plan(r, "team", "unpriced", SW_HELD_FOR_ROOM, 1800, 0);
+    put_plan(r, "other", "early", SW_HELD_FOR_ROOM, 900, 130);
+    put_plan(r, "team", "released", SW_HELD_FOR_BETTER_START, 0, 10);
+    put_plan(r, "team", "released", SW_RELEASED_AT_BEST_START, 0, 10);
+    rig_await_published(r);
+
+    const char *text = scratch_run(r->dir, "holds", "--redis", redis).out;
+    assert_contains(text, "other/early    2024-06-01T00:15:00Z  2024-06-01T02:00:00Z  room         "
+                          " a            -30.0"
+                          "        0.3750\n"
+                          "team/unpriced  2024-06-01T00:30:00Z  2024-06-01T02:00:00Z  room         "
+                          " a              n/a"
+                          "           n/a\n"
+                          "team/late      2024-06-01T01:00:00Z  2024-06-01T02:00:00Z  better_start "
+                          " a             90.0"
+                          "        0.3750\n\n");
+    assert_contains(text, ": 3. Expected saving against starting at once: 60.0 g CO2 and 0.7500");
+    assert_null(strstr(text, "heard"));
+
+    const cJSON *team = rig_ask(r, "holds", "--redis", redis, "--namespace", "team");
+    assert_near(json_number_at(json_at(team, "totals"), "pods"), 2, 0);
+    assert_near(json_number_at(json_at(team, "totals"), "saving_carbon_g"), 90, 0);
+    assert_null(json_at(row_named(team, "holds", "unpriced"), "saving_carbon_g"));
+    const cJSON *late = row_named(team, "holds", "late");
+    assert_near(json_number_at(late, "start_s"), TWO_SITES_START_S + 3600, 0);
+    assert_contains(json_text_at(late, "text"), "that is its best start");
+}
+
 static void test_the_ledger_books_savings_and_start_up_energy(void **state)
 {
     rig *r = *state;
@@ -261,6 +315,7 @@ int main(void)
     signal(SIGPIPE, SIG_IGN);
     const struct CMUnitTest tests[] = {
         rig_test(test_holds_are_published_until_their_pods_start),
+        rig_test(test_the_list_of_holds),
         rig_test(test_the_ledger_books_savings_and_start_up_energy),
         rig_test(test_run_times_outlast_every_restart),
         rig_test(test_history_is_bounded_and_only_changes_are_read),
