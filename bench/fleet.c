@@ -67,10 +67,12 @@ void fleet_build(fleet *f)
                         .site = site,
                         .type = types[i % TYPE_COUNT],
                         .cpu = 32,
-                        .memory_gib = 128};
+                        .memory_gib = 128,
+                        .zone = types[i / FLEET_NODES_PER_SITE % 3]};
         require(sw_cluster_set_node(f->cluster, &node, &f->ids[i]));
         sw_pod pod = {
             .size = sizeof pod, .uid = node.name, .cpu = 28 * scatter(i), .utilization = 1};
+        pod.service = i % 10 < 3 ? "many" : i == 3 || i == 9 ? "few" : NULL;
         require(sw_cluster_set_pod(f->cluster, &pod, node.name, FLEET_NOW_S - 9000 * scatter(i)));
     }
 }

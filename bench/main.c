@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include <sunward/shortlist.h>
+#include <sunward/spread.h>
+
 #include "fleet.h"
 #include "price/lanes.h"
 #include "state/state.h"
@@ -67,6 +70,36 @@ static void plan_and_score(fleet *f)
     require(sw_cluster_score(f->cluster, &request, scores));
 }
 
+/* All that libscore does for one replica, from the question to its place in the account. */
+static void place_replica(fleet *f, const char *service)
+{
+    sw_pod pod = {
+        .size = sizeof pod, .uid = "replica", .cpu = 0.5, .utilization = 0.75, .service = service};
+    sw_request request = {sizeof request, f->marginal, &pod, FLEET_NOW_S};
+    sw_listed_node listed[SW_SHORTLIST_PLAIN_MAX];
+    require(sw_cluster_spread_wait(f->cluster, &request, FLEET_NOW_S, &(double){0}));
+    require(sw_cluster_shortlist(f->cluster, &request, &(sw_shortlist_terms)SW_SHORTLIST_TERMS_INIT,
+                                 listed, SW_SHORTLIST_PLAIN_MAX, &(size_t){0}));
+    const char *node = swi_node_at(f->cluster, listed[0].node)->key.name;
+    require(sw_cluster_set_pod(f->cluster, &pod, node, FLEET_NOW_S));
+    require(sw_cluster_forget_pod(f->cluster, pod.uid));
+}
+
+static void place_plain(fleet *f)
+{
+    place_replica(f, NULL);
+}
+
+static void place_of_few(fleet *f)
+{
+    place_replica(f, "few");
+}
+
+static void place_of_many(fleet *f)
+{
+    place_replica(f, "many");
+}
+
 static void dispatch(fleet *f)
 {
     static double stored_wh, generation_w;
@@ -83,10 +116,13 @@ typedef struct {
     double round_ns[ROUNDS];
 } benchmark;
 
-enum { PLAN_AND_SCORE, SCALAR, VECTOR, READ, PLAN, DISPATCH, BENCHMARK_COUNT };
+enum { PLAN_AND_SCORE, PLAIN, FEW, MANY, SCALAR, VECTOR, READ, PLAN, DISPATCH, BENCHMARK_COUNT };
 
 static benchmark benchmarks[BENCHMARK_COUNT] = {
     {"plan_and_score_ns", "plan a site and score, through the API", plan_and_score, 20, {0}},
+    {"plain_pod_ns", "list nodes for a pod, and count it", place_plain, 20, {0}},
+    {"small_service_pod_ns", "the same, for a third replica", place_of_few, 20, {0}},
+    {"large_service_pod_ns", "the same, beside 1,500 replicas", place_of_many, 20, {0}},
     {"score_scalar_ns", "score, scalar reference", score_scalar, 20, {0}},
     {"score_vector_ns", "score, vector", score_vector, 100, {0}},
     {"score_read_ns", "read the same arrays, vector", score_read, 500, {0}},

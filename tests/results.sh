@@ -34,6 +34,14 @@ for scenario in europe zones europe-sleep zones-sleep; do
 done
 simulate zones-sleep --policy marginal --set workload.movable=true --set workload.moveTime=2m
 
+# Each of the trace's deployments as a service, whose replicas are spread.
+gzip -dc "$scenarios/../data/traces/azure-14d.csv.gz" |
+	awk -F, '{print $0 "," (NR > 1 ? $NF : "service")}' >"$work/services.csv"
+for scenario in zones zones-sleep; do
+	simulate "$scenario" --policy default,marginal --set "workload.file=$work/services.csv"
+	check "spreading leaves no pod out" holds 'all(.pods_started == .pods)'
+done
+
 simulate zones --policy all --set policies.marginal.objective=money
 check "the money objective is cheapest" holds '.marginal.money == (map(.money) | min)'
 

@@ -82,6 +82,7 @@ typedef struct {
     sw_node_state state;
     double state_since_wall_s; /* For a node that was always awake, when it was first seen. */
     double settled_wall_s;     /* No pod is moved off it before this. */
+    const char *zone;          /* Nodes that may fail together. All that name none are one zone. */
 } sw_node;
 
 #define SW_NODE_INIT            \
@@ -109,6 +110,9 @@ typedef struct {
     bool pinned;   /* Neither it nor its like could follow a data set to another site. */
     /* Its namespace. No tenant's pods can keep another's from waiting. NULL or empty for none. */
     const char *tenant;
+    /* Pods of one service are kept apart: see spread.h. Name each revision of a rollout apart, and
+     * none for a pod that is being deleted. NULL or empty for none. */
+    const char *service;
 } sw_pod;
 
 #define SW_POD_INIT                              \
@@ -136,7 +140,7 @@ sw_status sw_cluster_set_node(sw_cluster *cluster, const sw_node *node, sw_node_
 sw_status sw_cluster_remove_node(sw_cluster *cluster, const char *name);
 
 /* Counts a pod on a node, which need not have been set yet. A UID counts once: setting it again
- * updates its requests and node, and keeps its first start, group and links. */
+ * updates its requests, node and service, and keeps its first start, group and links. */
 sw_status sw_cluster_set_pod(sw_cluster *cluster, const sw_pod *pod, const char *node,
                              double start_wall_s);
 /* The pod ran and has ended, so its run time is learned. SW_ENOTFOUND is harmless. */
@@ -177,11 +181,11 @@ typedef struct {
 
 /* Writes one score for each candidate: 0 to 100, higher is better. A node whose site is unknown
  * or stale gets the mean of the others. SW_ESTALE and SW_ENOOPINION mean that the stock scores
- * should decide. Allocates nothing. */
+ * should decide. A node that would crowd the pod's service gets 0. Allocates nothing. */
 sw_status sw_cluster_score(sw_cluster *cluster, const sw_request *request, uint8_t *scores);
 
 /* Chooses a node as a whole scheduler would, and counts nothing. It is asleep only if
- * no other has room. SW_ENOFIT if there is none. */
+ * no other has room, or to spread a service. SW_ENOFIT if there is none. */
 sw_status sw_cluster_place(sw_cluster *cluster, const sw_request *request, sw_node_id *node);
 
 /* Compares the chosen node with the runners-up. Call it before the pod is counted. */

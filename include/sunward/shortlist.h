@@ -29,9 +29,9 @@ typedef struct {
 } sw_listed_node;
 
 /* Lists the awake and open candidates with the most points, all that are within reach of them, and
- * the best of a few other sites for sw_cluster_explain. SW_ENOFIT if none has room, SW_ELIMIT if
- * they are more than `capacity`, and otherwise fails as sw_cluster_score does. Thread-safe, and
- * allocates nothing. */
+ * the best of a few other sites for sw_cluster_explain. A replica is given only nodes that keep its
+ * service spread. SW_ENOFIT if none has room, SW_ELIMIT if they are more than `capacity`, and
+ * otherwise fails as sw_cluster_score does. Thread-safe, and allocates nothing. */
 sw_status sw_cluster_shortlist(sw_cluster *cluster, const sw_request *request,
                                const sw_shortlist_terms *terms, sw_listed_node *nodes,
                                size_t capacity, size_t *count);

@@ -29,7 +29,7 @@ typedef struct {
     }
 
 typedef enum {
-    SW_WAKE_FOR_POD,     /* A waiting pod fits on no awake or waking node. */
+    SW_WAKE_FOR_POD,     /* A waiting pod fits on no other, or needs it to spread its service. */
     SW_WAKE_FOR_PLAN,    /* A held pod or a claim is about to need it. */
     SW_WAKE_FOR_RESERVE, /* It is where the next pods will be cheapest. */
     SW_WAKE_FOR_MINIMUM,

@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "state/pools.h"
+#include "state/services.h"
 
 /* A pod that overruns is given a quarter of its age again, each time that half of that is up. */
 #define OVERRUN_SHARE 0.25
@@ -142,6 +143,10 @@ void swi_book(sw_cluster *cluster, swi_booking *booking, swi_node *node)
     booking->node = swi_node_keep(node);
     DL_APPEND(node->bookings, booking);
     DL_APPEND2(cluster->calendar.bookings[booking->kind], booking, kind_prev, kind_next);
+    if (booking->service) {
+        booking->service->users++;
+        DL_APPEND2(booking->service->replicas, booking, replica_prev, replica_next);
+    }
     find_cells(cluster, booking);
     lay(cluster, booking, +1);
     if (booking->takes_room_now)
@@ -157,6 +162,9 @@ void swi_cancel(sw_cluster *cluster, swi_booking *booking)
     swi_heap_remove(&cluster->calendar.agenda, &booking->due);
     DL_DELETE(node->bookings, booking);
     DL_DELETE2(cluster->calendar.bookings[booking->kind], booking, kind_prev, kind_next);
+    if (booking->service)
+        DL_DELETE2(booking->service->replicas, booking, replica_prev, replica_next);
+    swi_service_let_go(cluster, booking->service);
     booking->node = NULL;
     if (booking->takes_room_now)
         swi_node_changed(cluster, node);

@@ -11,6 +11,7 @@
 #include "state/resources.h"
 
 struct swi_node;
+struct swi_service;
 struct swi_site;
 
 enum {
@@ -54,13 +55,14 @@ typedef struct swi_booking {
     bool daemon;
     bool shifted; /* A policy chose its start, so no other pod is expected in its place. */
     bool limited; /* That policy limits how many such pods run at once. */
+    struct swi_service *service; /* That the pods are replicas of, or NULL. */
 
     /* The rest is the calendar's. */
     bool takes_room_now;
     struct swi_node *node; /* NULL while it is not booked. */
     swi_cells cells;
     swi_heap_entry due; /* When its cells change with nothing but time. */
-    struct swi_booking *prev, *next, *kind_prev, *kind_next;
+    struct swi_booking *prev, *next, *kind_prev, *kind_next, *replica_prev, *replica_next;
 } swi_booking;
 
 typedef struct {

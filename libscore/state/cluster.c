@@ -40,6 +40,8 @@ void sw_cluster_free(sw_cluster *cluster)
     SWI_EACH(swi_node, node, cluster->nodes)
         free(node->line);
     swi_names_clear(&cluster->tenants);
+    swi_names_clear(&cluster->services);
+    swi_names_clear(&cluster->zones);
     swi_groups_forget_before(cluster, INFINITY);
     swi_names_clear(&cluster->claims);
     swi_names_clear(&cluster->estimates);

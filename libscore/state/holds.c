@@ -36,7 +36,7 @@ void swi_hold_take_request(swi_hold *hold, const sw_policy *policy, const sw_pod
     hold->pod = *pod;
     hold->pod.uid = hold->key.name;
     hold->pod.group = hold->group;
-    hold->pod.owner = "";
+    hold->pod.owner = hold->pod.service = "";
     hold->pod.talks_to = hold->talks_to;
     hold->pod.tenant = hold->arrival.tenant->key.name;
     snprintf(hold->talks_to, sizeof hold->talks_to, "%s", pod->talks_to);

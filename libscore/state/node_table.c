@@ -13,7 +13,8 @@ sw_status swi_table_reserve(swi_node_table *table)
         !SWI_RESIZE(table->columns.site, ids) || !SWI_RESIZE(table->nodes, ids) ||
         !SWI_RESIZE(table->room, ids) || !SWI_RESIZE(table->sizes, ids) ||
         !SWI_RESIZE(table->costs, ids + 1) || !SWI_RESIZE(table->scores, ids + 1) ||
-        !SWI_RESIZE(table->fitting, ids))
+        !SWI_RESIZE(table->fitting, ids) || !SWI_RESIZE(table->zones, ids) ||
+        !SWI_RESIZE(table->replicas, ids))
         return SW_ENOMEM;
     table->block_capacity = blocks;
     return SW_OK;
@@ -29,6 +30,8 @@ static void set_size(swi_node_table *table, sw_node_id id, swi_size size)
 static void clear(swi_node_table *table, sw_node_id id)
 {
     table->nodes[id] = NULL;
+    table->zones[id] = NULL;
+    table->replicas[id] = 0;
     table->sizes[id] = (swi_size){0};
     table->columns.position[id] = 0;
     table->columns.watts[id] = 0;
@@ -105,6 +108,7 @@ void swi_table_update(swi_node_table *table, const swi_node *node)
     table->columns.position[node->id] = point.position;
     table->columns.watts[node->id] = point.watts;
     table->columns.site[node->id] = node->site->index;
+    table->zones[node->id] = node->zone;
     set_size(table, node->id, swi_size_of(&node->allocatable));
 
     swi_room *room = &table->room[node->id];
@@ -129,6 +133,8 @@ void swi_table_free(swi_node_table *table)
     free(table->columns.site);
     free(table->shapes);
     free(table->nodes);
+    free(table->zones);
+    free(table->replicas);
     free(table->room);
     free(table->sizes);
     free(table->costs);

@@ -123,7 +123,10 @@ static sw_status set_node(sw_cluster *cluster, const sw_node *given, sw_node_id 
         return SW_ELIMIT;
     swi_site *site = swi_site_named(cluster, given->site);
     swi_shape *shape = site ? swi_shape_for(cluster, given, site) : NULL;
-    if (!shape || swi_table_reserve(&cluster->table) != SW_OK)
+    swi_zone *zone = swi_names_find(cluster->zones, given->zone);
+    if (!zone)
+        zone = swi_names_add(&cluster->zones, given->zone, sizeof *zone);
+    if (!shape || !zone || swi_table_reserve(&cluster->table) != SW_OK)
         return SW_ENOMEM;
     swi_node *node = swi_node_keep_named(cluster, given->name);
     if (!node)
@@ -139,6 +142,7 @@ static sw_status set_node(sw_cluster *cluster, const sw_node *given, sw_node_id 
         node->id = SW_NO_NODE;
     }
     node->shape = shape;
+    node->zone = zone;
     take_report(node, given);
     if (node->id == SW_NO_NODE)
         node->id = swi_table_claim(&cluster->table, node);
@@ -158,7 +162,7 @@ sw_status sw_cluster_set_node(sw_cluster *cluster, const sw_node *given, sw_node
     sw_node node = SW_NODE_INIT;
     if (!cluster || !swi_read_sized(&node, sizeof node, given) || !swi_name_valid(node.name) ||
         !swi_name_optional(&node.site) || !swi_name_optional(&node.type) ||
-        !swi_within(node.cpu, 0, SWI_CPU_MAX) ||
+        !swi_name_optional(&node.zone) || !swi_within(node.cpu, 0, SWI_CPU_MAX) ||
         !swi_within(node.memory_gib, 0, SWI_MEMORY_MAX_GIB) ||
         !swi_within(node.gpu, 0, SWI_CPU_MAX) || (unsigned)node.state > SW_ASLEEP ||
         !swi_is_time(node.state_since_wall_s) || isnan(node.settled_wall_s))

@@ -2,6 +2,7 @@
 #include <sunward/move.h>
 
 #include "state/holds.h"
+#include "state/services.h"
 #include "state/ties.h"
 
 #define STAMP_ERROR_WALL_S 2 /* Kubernetes stamps whole seconds. */
@@ -18,8 +19,8 @@ bool swi_pod_read(const sw_pod *given, sw_pod *pod)
            swi_within(pod->disk_mb_per_s, 0, SWI_RATE_MAX_MB_PER_S) &&
            swi_within(pod->network_mb_per_s, 0, SWI_RATE_MAX_MB_PER_S) &&
            swi_within(pod->measured_cpu, 0, SWI_CPU_MAX) && swi_name_optional(&pod->owner) &&
-           swi_name_optional(&pod->tenant) && swi_name_optional(&pod->talks_to) &&
-           sw_links_check(pod->talks_to) == SW_OK;
+           swi_name_optional(&pod->tenant) && swi_name_optional(&pod->service) &&
+           swi_name_optional(&pod->talks_to) && sw_links_check(pod->talks_to) == SW_OK;
 }
 
 /* A held pod's arrival and watts go on from its hold. */
@@ -94,15 +95,17 @@ static void leave_node(sw_cluster *cluster, swi_pod *pod)
     swi_cancel(cluster, &pod->booking);
 }
 
-static void take_report(sw_cluster *cluster, swi_pod *pod, const sw_pod *given, swi_node *node)
+static void take_report(sw_cluster *cluster, swi_pod *pod, const sw_pod *given, swi_node *node,
+                        swi_service *service)
 {
     pod->pinned = given->pinned;
     swi_resources requests = swi_pod_resources(given);
-    if (pod->booking.node == node &&
+    if (pod->booking.node == node && pod->booking.service == service &&
         memcmp(&requests, &pod->booking.requests, sizeof requests) == 0)
         return;
     leave_node(cluster, pod);
     pod->booking.requests = requests;
+    pod->booking.service = service;
     swi_book(cluster, &pod->booking, node);
 }
 
@@ -115,10 +118,14 @@ static sw_status set_pod(sw_cluster *cluster, const sw_pod *given, const char *n
     swi_node *node = swi_node_keep_named(cluster, node_name);
     if (!node)
         return SW_ENOMEM;
-    if (pod || (pod = add_pod(cluster, given, node, start_wall_s)))
-        take_report(cluster, pod, given, node);
+    swi_service *service;
+    bool ok = swi_service_keep(cluster, given->service, &service) &&
+              (pod || (pod = add_pod(cluster, given, node, start_wall_s)));
+    if (ok)
+        take_report(cluster, pod, given, node, service);
+    swi_service_let_go(cluster, service);
     swi_node_let_go(cluster, node);
-    return pod ? SW_OK : SW_ENOMEM;
+    return ok ? SW_OK : SW_ENOMEM;
 }
 
 sw_status sw_cluster_set_pod(sw_cluster *cluster, const sw_pod *given, const char *node,

@@ -65,6 +65,11 @@ typedef struct {
     swi_lines lines;
 } swi_shape;
 
+typedef struct {
+    swi_named key;
+    int replicas; /* 0 but during a census: see services.h. */
+} swi_zone;
+
 /* What an overlay may change of a node. */
 typedef struct {
     sw_node_state state;
@@ -76,6 +81,7 @@ typedef struct swi_node {
     sw_node_id id; /* SW_NO_NODE unless it has been set, and not removed. */
     size_t users;  /* Bookings and arrivals that name it. It lasts as long as they do. */
     swi_site *site;
+    swi_zone *zone;
     swi_shape *shape;
     double watts; /* As last added to its site. */
     struct swi_node *site_prev, *site_next;
@@ -142,6 +148,8 @@ typedef struct {
     swi_columns columns;
     size_t block_capacity;
     swi_node **nodes; /* NULL where an id is free. */
+    swi_zone **zones; /* Likewise. */
+    int *replicas;    /* As a zone's. */
     swi_room *room;
     swi_size *sizes;          /* Allocatable. */
     swi_size capacity;        /* Their sum. */
@@ -168,7 +176,7 @@ struct sw_cluster {
     uint64_t seed;
     sw_clock clock;
     swi_named *sites, *node_types, *estimates, *shapes, *nodes, *pods, *groups, *claims, *tenants;
-    swi_named *peer_groups, *data_sets;
+    swi_named *peer_groups, *data_sets, *zones, *services;
     swi_site *pulling; /* The sites whose pull_mb_per_s is set. */
     bool has_parts;    /* Some model has had parts beside its curve. */
     swi_node_table table;

@@ -25,7 +25,8 @@ static bool book_set(swi_overlay *overlay, const swi_workload *workload, size_t 
                            .until_wall_s = INFINITY,
                            .watts = set->watts,
                            .shifted = workload->kind == SWI_PLANNED,
-                           .limited = workload->limited};
+                           .limited = workload->limited,
+                           .service = set->service};
     for (int left = set->pods * stretch->scale; left > 0; left -= booking.pods) {
         swi_node *node = choose(context, workload, index, stretch);
         if (!node || (workload->site && node->site != workload->site))

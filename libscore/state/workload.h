@@ -8,7 +8,8 @@
 typedef struct {
     swi_resources requests; /* Of each. */
     int pods;
-    double watts; /* That each is likely to add at the meter. */
+    double watts;                /* That each is likely to add at the meter. */
+    struct swi_service *service; /* As in a booking. */
 } swi_pod_set;
 
 /* Cells in a row at one scale: every set runs with that many times its pods. */

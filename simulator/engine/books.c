@@ -24,7 +24,8 @@ sw_pod pod_as_declared(const trace_pod *pod)
                     .network_mb_per_s = pod->network_mb_per_s,
                     .talks_to = pod->talks_to,
                     .pinned = pod->pinned_node || pod->pinned_site,
-                    .tenant = pod->namespace_name};
+                    .tenant = pod->namespace_name,
+                    .service = pod->service};
 }
 
 static void add_nodes(node_meters *meters, const scenario *s)

@@ -2,8 +2,6 @@
 #ifndef SIMULATOR_ENGINE_ENGINE_H
 #define SIMULATOR_ENGINE_ENGINE_H
 
-#include <search.h>
-
 #include <sunward/move.h>
 #include <sunward/sleep.h>
 
@@ -12,6 +10,7 @@
 #include "engine/books.h"
 #include "engine/queue.h"
 #include "routing/routing.h"
+#include "text/names.h"
 
 typedef struct {
     double predicted_s;
@@ -59,9 +58,9 @@ typedef struct {
 
     engine_pod *pods;
     size_t next_arrival;
-    struct hsearch_data held; /* The engine_pod of each that libscore has held, by name. */
-    pod_queue *queues;        /* By pinned_site. */
-    uint32_t *roomier;        /* The nodes where room has come free since the queues were served. */
+    name_index held;   /* The pods that libscore has held. */
+    pod_queue *queues; /* By pinned_site. */
+    uint32_t *roomier; /* The nodes where room has come free since the queues were served. */
     size_t roomier_count;
     sw_node_id *candidates; /* Scratch, with room for each node. */
     agenda starts, endings; /* Of pods that are placed. */

@@ -10,7 +10,7 @@ static sw_pod as_remnant(sw_pod pod, uint32_t index, char uid[static 32])
 {
     snprintf(uid, 32, "moving\n%u", index);
     pod.uid = uid;
-    pod.talks_to = NULL;
+    pod.talks_to = pod.service = NULL;
     return pod;
 }
 

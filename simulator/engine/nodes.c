@@ -39,6 +39,7 @@ static bool add_node(engine *e, uint32_t index)
         (sw_node){.size = sizeof(sw_node),
                   .name = node->name,
                   .site = s->sites[node->site].name,
+                  .zone = s->sites[node->site].name,
                   .type = type->name,
                   .cpu = type->cpu,
                   .memory_gib = type->memory_gib,

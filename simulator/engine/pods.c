@@ -166,9 +166,8 @@ bool pods_arrive(engine *e, uint32_t index)
     if (!hold.held)
         return offer(e, index);
     e->pods[index].at_once_site = engine_site_named(e, hold.at_once.site);
-    ENTRY *entry;
-    return hsearch_r((ENTRY){(char *)pod.uid, &e->pods[index]}, ENTER, &entry, &e->held) ||
-           engine_check(e, SW_ELIMIT, pod.uid);
+    *name_index_put(&e->held, pod.uid) = index;
+    return true;
 }
 
 double pods_next_review_s(const engine *e)
@@ -176,14 +175,10 @@ double pods_next_review_s(const engine *e)
     return sw_cluster_next_review_wall_s(e->cluster) - e->scenario->start_s;
 }
 
-static bool release(engine *e, char *name)
+static bool release(engine *e, const char *name)
 {
-    ENTRY *entry;
-    if (!hsearch_r((ENTRY){name}, FIND, &entry, &e->held))
-        return engine_check(e, SW_ENOTFOUND, name);
-    engine_pod *pod = entry->data;
-    uint32_t index = (uint32_t)(pod - e->pods);
-    pod->held = e->now_s > e->scenario->workload.pods[index].arrival_s;
+    uint32_t index = (uint32_t)*name_index_find(&e->held, name);
+    e->pods[index].held = e->now_s > e->scenario->workload.pods[index].arrival_s;
     return offer(e, index);
 }
 

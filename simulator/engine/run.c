@@ -116,28 +116,25 @@ static bool run_step(engine *e)
     }
 }
 
-static size_t count_deadlines(const trace *workload)
+static bool has_deadlines(const trace *workload)
 {
-    size_t count = 0;
     for (size_t i = 0; i < workload->count; i++)
-        count += isfinite(workload->pods[i].deadline_s) != 0;
-    return count;
+        if (isfinite(workload->pods[i].deadline_s))
+            return true;
+    return false;
 }
 
 static bool run(engine *e, const char *policy, const run_options *options, run_result *out)
 {
     const scenario *s = e->scenario;
     e->sites_fed_at = SIZE_MAX;
-    size_t deadline_count = count_deadlines(&s->workload);
-    if (!hcreate_r(2 * deadline_count, &e->held))
-        return engine_check(e, SW_ENOMEM, s->name);
     e->queues = must_calloc(s->site_count + 1, sizeof *e->queues);
     e->roomier = must_calloc(s->node_count, sizeof *e->roomier);
     e->pods = must_calloc(s->workload.count, sizeof *e->pods);
     e->candidates = must_calloc(s->node_count, sizeof *e->candidates);
     e->next_move_plan_s = s->movable ? SW_MOVE_INTERVAL_S : INFINITY;
     /* Held pods' savings are worked out from the steps. */
-    books_open(&e->books, s, policy, options->keep_steps || deadline_count > 0);
+    books_open(&e->books, s, policy, options->keep_steps || has_deadlines(&s->workload));
     bool ok = scenario_policy(s, policy, &e->policy, e->why) &&
               engine_check(e, sw_cluster_new(s->seed, &e->cluster), s->name) && nodes_add(e) &&
               data_sets_add(e);
@@ -161,7 +158,7 @@ static bool run(engine *e, const char *policy, const run_options *options, run_r
     sw_cluster_free(e->cluster);
     sw_policy_free(e->policy);
     free(e->node_of_id);
-    hdestroy_r(&e->held);
+    name_index_release(&e->held);
     for (size_t i = 0; i <= s->site_count; i++)
         queue_release(&e->queues[i]);
     free(e->queues);

@@ -17,6 +17,7 @@
 #define PODS_PER_NODE "1000000"
 #define SLICES_PER_GPU 7
 #define SITE_LABEL "sunward.dev/site"
+#define ZONE_LABEL "topology.kubernetes.io/zone"
 #define HOST_LABEL "kubernetes.io/hostname"
 #define CLOSED_TAINT "sunward.dev/closed"
 
@@ -99,6 +100,7 @@ char *node_json(const scenario_node *node, const pod_template *template)
     cJSON *object = object_new(node->name, template->replay_id);
     cJSON *metadata = json_at(object, "metadata"), *labels = json_at(metadata, "labels");
     json_put_text(labels, SITE_LABEL, s->sites[node->site].name);
+    json_put_text(labels, ZONE_LABEL, s->sites[node->site].name);
     json_put_text(labels, "sunward.dev/node-type", type->name);
     if (is_label_value(node->name))
         json_put_text(labels, HOST_LABEL, node->name);
@@ -148,6 +150,8 @@ static void put_wishes(cJSON *annotations, const trace_pod *pod, const pod_templ
         put_formatted(annotations, "sunward.dev/network-rate", "%.0f", pod->network_mb_per_s * 1e6);
     if (pod->talks_to)
         json_put_text(annotations, "sunward.dev/talks-to", pod->talks_to);
+    if (pod->service)
+        json_put_text(annotations, "sunward.dev/service", strchr(pod->service, '/') + 1);
     if (*pod->group) {
         json_put_text(annotations, "sunward.dev/group", pod->group);
         /* Its group learns from it, without the extra write that a status would cost. */

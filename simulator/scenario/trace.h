@@ -21,6 +21,7 @@ typedef struct {
     /* In a scenario, the one node or site where the pod may run, as an index plus 1; 0 for any. */
     uint32_t pinned_node, pinned_site;
     const char *talks_to; /* Its links, as in sunward/gravity.h. NULL for none. */
+    const char *service;  /* That it is a replica of, as NAMESPACE/NAME. NULL for none. */
 } trace_pod;
 
 typedef struct {

@@ -54,7 +54,8 @@ bool trace_add(trace_reader *reader, const trace_pod *pod, failure *why)
     trace *pods = &reader->out->pods;
     if (!*pod->name)
         return fail_row(why, t, "name is empty");
-    if (!check_text(t, "name", pod->name, why) || !check_text(t, "group", pod->group, why))
+    if (!check_text(t, "name", pod->name, why) || !check_text(t, "group", pod->group, why) ||
+        (pod->service && !check_text(t, "service, with its namespace,", pod->service, why)))
         return false;
     size_t *line = name_index_put(&reader->name_lines, pod->name);
     if (*line)

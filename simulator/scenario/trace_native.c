@@ -25,6 +25,7 @@ enum {
     NODE,
     SITE,
     TALKS_TO,
+    SERVICE,
     COLUMN_COUNT
 };
 
@@ -53,6 +54,7 @@ static const struct {
     [NODE] = {.name = "node"},
     [SITE] = {.name = "site"},
     [TALKS_TO] = {.name = "talks_to"},
+    [SERVICE] = {.name = "service"},
 };
 
 static bool open_native(table *t, const text_file *file)
@@ -121,6 +123,9 @@ static bool read_pod(trace_reader *reader, failure *why)
             return fail_row(why, t, "talks_to \"%.80s\" is not " SW_LINKS_RULE, links);
         pod.talks_to = arena_strdup(reader->memory, links);
     }
+    const char *service = cell_at(t, at[SERVICE]);
+    if (*service)
+        pod.service = arena_format(reader->memory, "%s/%s", pod.namespace_name, service);
     pod.name = arena_strdup(reader->memory, cell_at(t, at[NAME]));
     pod.group = arena_strdup(reader->memory, cell_at(t, at[GROUP]));
     pod.pinned_node = trace_pin_number(reader, cell_at(t, at[NODE]));

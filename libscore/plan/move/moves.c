@@ -5,6 +5,7 @@
 #include "plan/move/movers.h"
 #include "plan/move/targets.h"
 #include "policies/pull.h"
+#include "state/services.h"
 #include "state/workload.h"
 
 /* Forecasts are rough and a move uses up the pod's turn. So it must also save this share of what
@@ -132,8 +133,10 @@ static swi_node *best_target(plan *p, const swi_mover *mover, bool by_price)
     double best_cost = INFINITY;
     swi_size size = swi_size_of(&mover->requests);
     swi_target_walk walk = {0};
+    swi_census census = swi_census_take(p->cluster, mover->running->booking.service);
     for (swi_node *node; (node = swi_targets_next(&p->targets, &size, &walk));) {
-        if (node == mover->from || (given->candidates && p->nodes[node->id].list != p->lists))
+        if (node == mover->from || (given->candidates && p->nodes[node->id].list != p->lists) ||
+            (census.service && !swi_may_move(&census, mover->from->id, node->id)))
             continue;
         float watts = swi_node_watts(&p->question, node);
         double cost = by_price ? watts * p->prices[node->site->index] + link_cost(p, node) : watts;
@@ -146,6 +149,7 @@ static swi_node *best_target(plan *p, const swi_mover *mover, bool by_price)
         if (!p->pulled)
             swi_targets_weighed(&p->targets, &walk);
     }
+    swi_census_end(&census);
     return best;
 }
 
@@ -160,7 +164,8 @@ static void try_move(plan *p, swi_mover *mover)
         swi_overlay_set_state(&p->overlay, to, SW_WAKING);
     double to_w = to->watts;
     swi_overlay_take_away(&p->overlay, &mover->running->booking);
-    swi_workload pod = {&(swi_pod_set){mover->requests, 1}, 1};
+    swi_workload pod = {
+        &(swi_pod_set){mover->requests, 1, .service = mover->running->booking.service}, 1};
     swi_workload_book(&p->overlay, &pod, swi_choose_that_node, to);
     swi_targets_update(&p->targets, to);
     mover->from_w = from_w - from->watts;

@@ -45,16 +45,6 @@ static swi_tier tier_at(const sw_cluster *cluster, sw_node_id id)
     return id < swi_id_count(cluster) ? cluster->table.room[id].tier : SWI_CLOSED;
 }
 
-static swi_tier earliest_tier(const swi_rating *rating)
-{
-    swi_tier earliest = SWI_CLOSED;
-    for (size_t i = 0; i < rating->candidate_count && earliest != SWI_READY; i++) {
-        swi_tier tier = tier_at(rating->question.cluster, rating->candidates[i]);
-        earliest = tier < earliest ? tier : earliest;
-    }
-    return earliest;
-}
-
 static sw_node_id pick(const swi_rating *rating, swi_tier tier, method by)
 {
     uint64_t luck = luck_of(rating);
@@ -90,9 +80,10 @@ static method rate(swi_rating *rating)
 
 sw_node_id swi_rating_pick(swi_rating *rating)
 {
-    if (rating->listed)
+    if (rating->asked)
         swi_rating_keep_fitting(rating, SWI_CLOSED);
-    swi_tier tier = rating->first_tier = earliest_tier(rating);
+    swi_tier tier = rating->first_tier = swi_rating_earliest_tier(rating);
+    swi_rating_keep_spread(rating, tier);
     return tier == SWI_CLOSED ? SW_NO_NODE : pick(rating, tier, rate(rating));
 }
 

@@ -70,10 +70,11 @@ sw_status swi_rating_open(sw_cluster *cluster, const sw_request *given, swi_rati
         return SW_EINVAL;
     rating->first_tier = SWI_CLOSED;
     find_reserved(rating);
-    rating->candidates = request.candidates;
-    rating->candidate_count = request.candidate_count;
-    rating->listed = request.candidates != NULL;
-    if (!rating->listed)
+    rating->service = swi_names_find(cluster->services, rating->pod.service);
+    rating->crowding = UINT64_MAX;
+    rating->candidates = rating->asked = request.candidates;
+    rating->candidate_count = rating->asked_count = rating->asked ? request.candidate_count : 0;
+    if (!rating->asked)
         find_fitting(rating);
     return SW_OK;
 }
@@ -183,8 +184,15 @@ void swi_rating_find_scores(swi_rating *rating)
 
 static void copy_scores(const swi_rating *rating, uint8_t *restrict scores)
 {
-    for (size_t i = 0; i < rating->candidate_count; i++)
-        scores[i] = swi_rating_score(rating, rating->candidates[i]);
+    for (size_t i = 0; i < rating->asked_count; i++)
+        scores[i] = swi_rating_score(rating, rating->asked[i]);
+    if (rating->candidates == rating->asked)
+        return;
+    swi_census census = swi_rating_census(rating);
+    for (size_t i = 0; i < rating->asked_count; i++)
+        if (!swi_rating_allows(rating, &census, rating->asked[i]) || scores[i] == SWI_UNSCORED)
+            scores[i] = 0;
+    swi_census_end(&census);
 }
 
 sw_status sw_cluster_score(sw_cluster *cluster, const sw_request *request, uint8_t *scores)
@@ -195,7 +203,8 @@ sw_status sw_cluster_score(sw_cluster *cluster, const sw_request *request, uint8
         return status;
 
     /* Without a list, the caller could not tell whose scores these are. */
-    status = rating.listed ? swi_rating_find_costs(&rating) : SW_EINVAL;
+    swi_rating_keep_spread(&rating, SWI_CLOSED);
+    status = rating.asked ? swi_rating_find_costs(&rating) : SW_EINVAL;
     if (status == SW_OK) {
         swi_rating_find_scores(&rating);
         copy_scores(&rating, scores);

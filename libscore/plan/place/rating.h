@@ -3,16 +3,20 @@
 #define LIBSCORE_PLAN_PLACE_RATING_H
 
 #include "policies/policy.h"
+#include "state/services.h"
 
 typedef struct {
     swi_question question;
     sw_pod pod;
-    sw_node_id reserved;    /* The node kept for it by a hold or a claim, or SW_NO_NODE. */
-    swi_booking given_back; /* Its owner's claim, whose room counts as free meanwhile. */
-    swi_tier first_tier;    /* No candidate of a later tier can be chosen. */
-    const sw_node_id *candidates;
+    sw_node_id reserved;        /* The node kept for it by a hold or a claim, or SW_NO_NODE. */
+    swi_booking given_back;     /* Its owner's claim, whose room counts as free meanwhile. */
+    swi_tier first_tier;        /* No candidate of a later tier can be chosen. */
+    const swi_service *service; /* NULL unless it is a replica of one that is known. */
+    uint64_t crowding;          /* The most that it may cause. */
+    const sw_node_id *asked;    /* The request's candidates, with or without room. NULL for all. */
+    size_t asked_count;
+    const sw_node_id *candidates; /* Those that are still in the running. */
     size_t candidate_count;
-    bool listed; /* The caller gave the candidates. */
     swi_cost_summary summary;
 } swi_rating;
 
@@ -24,6 +28,15 @@ sw_status swi_rating_open(sw_cluster *cluster, const sw_request *request, swi_ra
 void swi_rating_close(swi_rating *rating);
 /* Drops the candidates that lack room, or are of a later tier than `latest`. */
 void swi_rating_keep_fitting(swi_rating *rating, swi_tier latest);
+
+/* spread.c. The tier to choose from: the earliest, unless only a later one widens the service. */
+swi_tier swi_rating_earliest_tier(const swi_rating *rating);
+/* Leaves a replica the least crowded candidates of that tier, or with SWI_CLOSED of any. */
+void swi_rating_keep_spread(swi_rating *rating, swi_tier tier);
+swi_census swi_rating_census(const swi_rating *rating);
+/* Whether a node is no more crowded than those. */
+bool swi_rating_allows(const swi_rating *rating, const swi_census *census, sw_node_id id);
+
 /* place.c. SW_NO_NODE if no candidate is open and has room. */
 sw_node_id swi_rating_pick(swi_rating *rating);
 

@@ -27,8 +27,6 @@ typedef struct {
 typedef struct {
     swi_rating rating;
     sw_shortlist_terms terms;
-    const sw_node_id *asked; /* The request's candidates, with or without room. NULL for all. */
-    size_t asked_count;
     podium leaders, sites;
     sw_listed_node *out;
     size_t count, capacity;
@@ -139,22 +137,23 @@ static void add(shortlist *list, sw_node_id id, bool leads)
 static void add_those_within_reach(shortlist *list)
 {
     int bar = list->leaders.places[list->leaders.count - 1].points - list->terms.reach;
-    size_t count = list->asked ? list->asked_count : swi_id_count(list->rating.question.cluster);
+    const swi_rating *rating = &list->rating;
+    swi_census census = swi_rating_census(rating);
+    size_t count = rating->asked ? rating->asked_count : swi_id_count(rating->question.cluster);
     for (size_t i = 0; i < count; i++) {
-        sw_node_id id = list->asked ? list->asked[i] : (sw_node_id)i;
+        sw_node_id id = rating->asked ? rating->asked[i] : (sw_node_id)i;
         if (is_usable(list, id) && points_if_over(list, id, bar) > bar &&
-            !is_on(&list->leaders, id) && !is_on(&list->sites, id))
+            swi_rating_allows(rating, &census, id) && !is_on(&list->leaders, id) &&
+            !is_on(&list->sites, id))
             add(list, id, false);
     }
+    swi_census_end(&census);
 }
 
 static sw_status fill(shortlist *list)
 {
-    if (list->rating.listed) {
-        list->asked = list->rating.candidates;
-        list->asked_count = list->rating.candidate_count;
-    }
     swi_rating_keep_fitting(&list->rating, SWI_READY);
+    swi_rating_keep_spread(&list->rating, SWI_READY);
     if (list->rating.candidate_count == 0)
         return SW_ENOFIT;
     sw_status status = swi_rating_find_costs(&list->rating);

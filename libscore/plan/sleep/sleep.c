@@ -26,7 +26,7 @@ typedef struct {
 const char *sw_power_reason_text(sw_power_reason reason)
 {
     static const char *const texts[] = {
-        [SW_WAKE_FOR_POD] = "a pod fits on no awake node",
+        [SW_WAKE_FOR_POD] = "a pod needs it",
         [SW_WAKE_FOR_PLAN] = "a pod is planned to start there",
         [SW_WAKE_FOR_RESERVE] = "new pods are cheapest there",
         [SW_WAKE_FOR_MINIMUM] = "too few nodes are awake",
@@ -68,11 +68,14 @@ static sw_status serve_waiting(plan *p, const sw_waiting_pod *waiting)
         return status;
     swi_node *node = swi_node_at(p->cluster, swi_rating_pick(&rating));
     swi_rating_close(&rating);
-    if (node) {
-        need(p, node, SW_WAKE_FOR_POD);
-        swi_workload pod = {&(swi_pod_set){rating.question.requests, 1}, 1};
-        swi_workload_book(&p->overlay, &pod, swi_choose_that_node, node);
-    }
+    if (!node)
+        return SW_OK;
+    swi_pod_set pod = {rating.question.requests, 1};
+    if (!swi_service_keep(p->cluster, rating.pod.service, &pod.service))
+        return SW_ENOMEM;
+    need(p, node, SW_WAKE_FOR_POD);
+    swi_workload_book(&p->overlay, &(swi_workload){&pod, 1}, swi_choose_that_node, node);
+    swi_service_let_go(p->cluster, pod.service);
     return SW_OK;
 }
 

@@ -58,6 +58,7 @@ static void test_a_pod_states_its_estimate_and_never_its_duration(void **state)
     pod.estimate_s = 90;
     pod.deadline_s = 3600;
     pod.group = "nightly";
+    pod.service = "shop/web";
     pod.input_bytes = 2e9;
     pod.startup_wh = 1.5;
     template.policy = "carbon";
@@ -66,6 +67,7 @@ static void test_a_pod_states_its_estimate_and_never_its_duration(void **state)
     assert_contains(stated, "\"sunward.dev/policy\":\"carbon\"");
     assert_contains(stated, "\"sunward.dev/deadline\":\"2024-06-01T01:00:00Z\"");
     assert_contains(stated, "\"sunward.dev/group\":\"nightly\"");
+    assert_contains(stated, "\"sunward.dev/service\":\"web\"");
     assert_contains(stated, "\"sunward.dev/input-bytes\":\"2000000000\"");
     assert_contains(stated, "\"sunward.dev/startup-wh\":\"1.5\"");
     assert_null(strstr(plain, "98765"));
