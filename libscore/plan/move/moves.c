@@ -13,7 +13,7 @@
 #define GAIN_MIN 0.25
 #define GAIN_FLOOR 0.01
 /* A node that a move takes into use will get other pods too, which bear the rest of its idle power.
- */
+ * But only if its site is clearly cheaper, or pods would keep moving between like nodes. */
 #define IDLE_SHARE 0.5
 
 typedef struct {
@@ -169,7 +169,9 @@ static void try_move(plan *p, swi_mover *mover)
     swi_workload_book(&p->overlay, &pod, swi_choose_that_node, to);
     swi_targets_update(&p->targets, to);
     mover->from_w = from_w - from->watts;
-    mover->to_w = to->watts - to_w + idle_w * IDLE_SHARE;
+    double from_price = p->prices[from->site->index];
+    bool draws_others = p->prices[to->site->index] < from_price - GAIN_MIN * fabs(from_price);
+    mover->to_w = to->watts - to_w + idle_w * (draws_others ? IDLE_SHARE : 1);
     mover->from_links = link_cost(p, from);
     mover->to_links = link_cost(p, to);
     mover->running->bound_for = to;
