@@ -32,11 +32,17 @@ type holdWorld struct {
 }
 
 func newHoldWorld(t *testing.T, speed int, edits ...func(rig.Config)) *holdWorld {
-	w := &holdWorld{world: newEmptyWorld(t, home), schedulerName: "sunward", edits: edits}
-	w.must(rig.Create(w.ctx, w.Client.CoreV1().Nodes().Create, rig.Nodes(home)...))
+	w := newStoppedHoldWorld(t, home, rig.Nodes(home), edits...)
+	w.startClock(speed)
+	return w
+}
+
+// newStoppedHoldWorld lacks serve until startClock.
+func newStoppedHoldWorld(t *testing.T, sites []rig.Site, nodes []*v1.Node, edits ...func(rig.Config)) *holdWorld {
+	w := &holdWorld{world: newEmptyWorld(t, sites), schedulerName: "sunward", edits: edits}
+	w.must(rig.Create(w.ctx, w.Client.CoreV1().Nodes().Create, nodes...))
 	w.startRedis()
 	w.scheduler = w.startScheduler(edits...)
-	w.startClock(speed)
 	return w
 }
 

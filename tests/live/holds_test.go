@@ -104,6 +104,11 @@ func TestTheSwitchLetsAllHeldPodsGo(t *testing.T) {
 	w.create(w.batchPod("held-1", dayLong), w.batchPod("held-2", dayLong))
 	w.awaitMetric(w.scheduler, "held_pods", 2)
 	w.awaitMetric(w.scheduler, "overdue_pods", 0)
+	metrics, err := w.scheduler.Get(w.ctx, "/metrics")
+	w.must(err)
+	if gated, _ := rig.Metric(metrics, `scheduler_pending_pods{queue="gated"}`); gated != 0 {
+		t.Errorf("%g pods with hours to wait are in the queue, where each bind walks over them", gated)
+	}
 
 	turn := func(value string) {
 		patch := fmt.Appendf(nil, `{"data": {"releaseAll": %s}}`, value)

@@ -104,15 +104,19 @@ func (w *world) awaitPublishedMoves(want string) {
 	})
 }
 
-func TestPodsMoveWithinBudgetsAndNeverBounce(t *testing.T) {
-	w := newWorld(t, []rig.Site{{Name: "clean", Nodes: 1, CarbonGPerKWh: 50}, {Name: "dirty", Nodes: 1, CarbonGPerKWh: 500}})
-	// As if the controller had run for long. A new one takes every pod to have only just moved.
+// ageJournal is as if the controller had run for long. A new one takes every pod to have only just moved.
+func (w *world) ageJournal() {
 	journals := w.Client.CoreV1().ConfigMaps(rig.Namespace)
 	w.must(rig.Create(w.ctx, journals.Create, &v1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Name: journalName},
 		Data:       map[string]string{"moves.json": `{"version": 1, "since": "2020-01-01T00:00:00Z"}`},
 	}))
-	t.Cleanup(func() { w.must(journals.Delete(context.Background(), journalName, metav1.DeleteOptions{})) })
+	w.t.Cleanup(func() { w.must(journals.Delete(context.Background(), journalName, metav1.DeleteOptions{})) })
+}
+
+func TestPodsMoveWithinBudgetsAndNeverBounce(t *testing.T) {
+	w := newWorld(t, []rig.Site{{Name: "clean", Nodes: 1, CarbonGPerKWh: 50}, {Name: "dirty", Nodes: 1, CarbonGPerKWh: 500}})
+	w.ageJournal()
 	w.patchNode("clean-1", `{"spec": {"unschedulable": true}}`)
 	w.deployMovable("web", 3, 2)
 	w.deployMovable("full", 2, 2)

@@ -63,7 +63,11 @@ type stop struct {
 }
 
 func newSleepWorld(t *testing.T, sites []rig.Site) *sleepWorld {
-	w := &sleepWorld{world: newWorld(t, sites), stops: map[stop]func() bool{}}
+	return withMachines(newWorld(t, sites))
+}
+
+func withMachines(plain *world) *sleepWorld {
+	w, t := &sleepWorld{world: plain, stops: map[stop]func() bool{}}, plain.t
 	w.bmc = fakebmc.New(w.ctx, w.Client)
 	w.bmc.Before = func(node string, moment fakebmc.Moment) bool {
 		w.mutex.Lock()
@@ -81,7 +85,7 @@ func newSleepWorld(t *testing.T, sites []rig.Site) *sleepWorld {
 			t.Error(casualties)
 		}
 	})
-	for _, node := range rig.Nodes(sites) {
+	for _, node := range rig.Nodes(w.sites) {
 		w.patchNode(node.Name, fmt.Sprintf(`{"metadata": {"labels": {%q: "true"}, "annotations": {%q: "2020-01-01T00:00:00Z"}}}`,
 			describe.SleepLabel, describe.PowerSinceKey))
 	}

@@ -82,6 +82,8 @@ type Decision struct {
 // Hold is a pod's plan or release, and once it is booked its saving.
 type Hold struct {
 	Held         bool
+	Reason       string
+	StartS       float64 `json:"start_s"`
 	LatestStartS float64 `json:"latest_start_s"`
 	Planned      struct{ Node string }
 	Saved        *struct {

@@ -115,6 +115,14 @@ func (p *Process) Stop() int {
 	return p.ExitCode()
 }
 
+// Paused keeps the process stopped while a function runs.
+func (p *Process) Paused(meanwhile func() error) error {
+	if err := p.command.Process.Signal(syscall.SIGSTOP); err != nil {
+		return err
+	}
+	return errors.Join(meanwhile(), p.command.Process.Signal(syscall.SIGCONT))
+}
+
 // ExitCode waits for the process to exit. It is -1 if the process had to be killed.
 func (p *Process) ExitCode() int {
 	select {
