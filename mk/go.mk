@@ -43,7 +43,7 @@ libscore-link: $(BUILD)/lib/libscore.a | $(GO_MODULE)
 		'package libscore' '' '// #cgo LDFLAGS: "$(abspath $<)" $(strip $(LIBSCORE_LIBS))' 'import "C"'); \
 	[ "$$text" = "$$(cat $(LIBSCORE_LINK) 2>/dev/null)" ] || echo "$$text" > $(LIBSCORE_LINK)
 
-.PHONY: scheduler test-go test-live bench-live
+.PHONY: scheduler test-go test-live bench-live bench-holds
 scheduler: libscore-link
 	$(GO) build -ldflags '-s $(KUBERNETES_LDFLAGS)' -o $(BUILD)/bin/sunward-scheduler ./plugin/cmd/sunward-scheduler
 
@@ -53,10 +53,13 @@ test-go: libscore-link
 
 # These run the programs in $SUNWARD_BIN against a control plane from $SUNWARD_TOOLS.
 LIVE := SUNWARD_BIN=$(abspath $(BUILD)/bin) SUNWARD_TOOLS=$(abspath $(SUNWARD_TOOLS))
-test-live bench-live: simulator scheduler $(if $(filter file,$(origin SUNWARD_TOOLS)),tools)
+test-live bench-live bench-holds: simulator scheduler $(if $(filter file,$(origin SUNWARD_TOOLS)),tools)
 
 test-live:
 	$(LIVE) $(GO) test -vet=off -count=1 -timeout 30m $(LIVE_TEST_FLAGS) ./tests/live
 
 bench-live:
 	$(LIVE) $(GO) run ./bench/live $(BENCH_FLAGS)
+
+bench-holds:
+	$(LIVE) $(GO) run ./bench/live -held 10000 -nodes 500 $(BENCH_FLAGS)

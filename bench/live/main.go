@@ -1,5 +1,5 @@
 // The live benchmark: speed and carbon with and without the plugin, and with and without its
-// shortlist. Run it with `make bench-live` on an idle machine.
+// shortlist. Run it with `make bench-live` on an idle machine. `make bench-holds` gives it -held.
 package main
 
 import (
@@ -19,6 +19,7 @@ var (
 	podCount  = flag.Int("pods", 1500, "pods in a round")
 	rounds    = flag.Int("rounds", 3, "rounds with the plugin, and as many without")
 	allNodes  = flag.Bool("all-nodes", true, "add a round of each in which every node is scored")
+	heldCount = flag.Int("held", 0, "instead, time releases and binds with so many pods held")
 	spread    = flag.Bool("spread", false, "give the pods default spreading, as a Deployment's have")
 )
 
@@ -53,6 +54,9 @@ func run() (err error) {
 	}
 	if err != nil {
 		return err
+	}
+	if *heldCount > 0 {
+		return measureHolds(ctx, r, sites)
 	}
 	return compare(ctx, r, sites)
 }

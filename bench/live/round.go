@@ -60,7 +60,11 @@ func runRound(ctx context.Context, r *rig.Rig, sites []rig.Site, v variant, podC
 		return result, err
 	}
 	if v.withPlugin {
-		stop, err := startServers(ctx, r, sites)
+		scenario, err := r.WriteScenario(sites)
+		if err != nil {
+			return result, err
+		}
+		stop, err := startServers(ctx, r, scenario)
 		if err != nil {
 			return result, err
 		}
@@ -93,11 +97,7 @@ func runRound(ctx context.Context, r *rig.Rig, sites []rig.Site, v variant, podC
 }
 
 // startServers starts them afresh and in real time, so that each round finds the same batteries.
-func startServers(ctx context.Context, r *rig.Rig, sites []rig.Site) (stop func(), err error) {
-	scenario, err := r.WriteScenario(sites)
-	if err != nil {
-		return nil, err
-	}
+func startServers(ctx context.Context, r *rig.Rig, scenario rig.Scenario) (stop func(), err error) {
 	scenario.Speed = 1
 	redis, err := r.StartRedis(ctx)
 	if err != nil {
@@ -130,13 +130,18 @@ func holdLease(ctx context.Context, r *rig.Rig) error {
 	})
 }
 
+// awaitReady waits until a scheduler has read all nodes and pods.
+func awaitReady(ctx context.Context, scheduler *rig.Scheduler) error {
+	return scheduler.Await(ctx, func() error {
+		_, err := scheduler.Get(ctx, "/readyz")
+		return err
+	})
+}
+
 // measure counts CPU time from before the first pod. A scheduler can be far ahead of its binds, so
 // no later moment would do.
 func measure(ctx context.Context, r *rig.Rig, scheduler *rig.Scheduler, bound watch.Interface, sites []rig.Site, podCount int) (result round, err error) {
-	if err := scheduler.Await(ctx, func() error {
-		_, err := scheduler.Get(ctx, "/readyz")
-		return err
-	}); err != nil {
+	if err := awaitReady(ctx, scheduler); err != nil {
 		return result, err
 	}
 	before, err := scheduler.CPUTime()
