@@ -126,6 +126,7 @@ data:
           - name: Sunward
             args:
               defaultSite: cluster
+              maxHeldPriority: 1000
               policy: marginal
               redis:
                 address: sunward-redis.sunward.svc:6379
@@ -194,15 +195,25 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [deviceclasses, devicetaintrules, resourceclaims, resourceslices]
     verbs: [get, list, watch]
-  # How long a held pod's owners let it wait.
+  # Gang scheduling, where the cluster has it.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [podgroups, workloads]
+    verbs: [get, list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [podgroups/status]
+    verbs: [patch, update]
+  # Whether a pod's owners let it wait, and how long.
   - apiGroups: [batch]
     resources: [cronjobs, jobs]
     verbs: [get]
   - apiGroups: [argoproj.io]
-    resources: [workflows]
+    resources: [cronworkflows, workflows]
     verbs: [get]
   - apiGroups: [tekton.dev]
-    resources: [pipelineruns]
+    resources: [pipelineruns, taskruns]
+    verbs: [get]
+  - apiGroups: [jobset.x-k8s.io]
+    resources: [jobsets]
     verbs: [get]
   # Binding, and saying how it went.
   - apiGroups: [""]
@@ -407,7 +418,7 @@ spec:
         app.kubernetes.io/part-of: sunward
         app.kubernetes.io/version: 0.1.0
       annotations:
-        sunward.dev/configuration-hash: 2bf73fb082cb5852c00e34603350e99d8b987770df02b632b711642d4250f569
+        sunward.dev/configuration-hash: 1032d48181483d77d82d228139d004ec2351fb8c076029412ba693f36b67ed62
     spec:
       serviceAccountName: sunward-scheduler
       securityContext:
@@ -596,6 +607,8 @@ spec:
       expression: >-
         object.spec.?nodeName.orValue('') == '' &&
         !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'DaemonSet')
+    - name: is-in-no-pod-group
+      expression: "!has(dyn(object.spec).schedulingGroup) && !has(dyn(object.spec).workloadRef)"
     - name: is-not-critical
       expression: "!object.spec.?priorityClassName.orValue('').startsWith('system-')"
   mutations:

@@ -8,6 +8,7 @@
 #   cluster.sh down DIR                 Stops it and deletes its data. The logs stay.
 #
 # The programs come from $SUNWARD_TOOLS, by default build/tools, which `make tools` fills.
+# With SUNWARD_POD_GROUPS=1, an API server of 1.37 or later serves PodGroups.
 set -euo pipefail
 scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=scripts/lib.sh
@@ -63,6 +64,10 @@ start_etcd() {
 # so the admission plugins that count on them are off. Short lives for events and old revisions
 # keep etcd small over a long replay.
 start_apiserver() {
+	local gangs=()
+	if [[ -n ${SUNWARD_POD_GROUPS:-} && $("$tools/kube-apiserver" --version) != *v1.3[56].* ]]; then
+		gangs=(--feature-gates=GenericWorkload=true --runtime-config=scheduling.k8s.io/v1beta1=true)
+	fi
 	start_server "$dir/kube-apiserver" "$tools/kube-apiserver" --etcd-servers="$etcd_url" \
 		--bind-address=127.0.0.1 --secure-port="$api_port" --cert-dir="$dir/certificates" \
 		--advertise-address=127.0.0.1 --endpoint-reconciler-type=none \
@@ -73,7 +78,7 @@ start_apiserver() {
 		--disable-admission-plugins=ServiceAccount,TaintNodesByCondition \
 		--enable-priority-and-fairness=false \
 		--max-requests-inflight=0 --max-mutating-requests-inflight=0 \
-		--etcd-compaction-interval=1m --event-ttl=5m --delete-collection-workers=8
+		--etcd-compaction-interval=1m --event-ttl=5m --delete-collection-workers=8 "${gangs[@]}"
 	await_server "$dir/kube-apiserver" api /readyz
 	await_server "$dir/kube-apiserver" api /api/v1/namespaces/default
 }

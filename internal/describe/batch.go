@@ -34,6 +34,24 @@ func AsksToWait(annotations map[string]string) bool {
 	return has(annotations, deadlineKey) || has(annotations, maxDelayKey)
 }
 
+// AddHoldTerms adds those of an owner's annotations that its pods are held by, unless a nearer owner has
+// given them. It names the first that is malformed.
+func AddHoldTerms(terms, given map[string]string) (problem string) {
+	for _, annotation := range annotations {
+		key := annotation.key
+		value, found := given[key]
+		if !found || has(terms, key) || (key != deadlineKey && key != maxDelayKey && key != annotationPrefix+"duration") {
+			continue
+		}
+		if annotation.read(value, new(Wishes)) {
+			terms[key] = value
+		} else {
+			problem = cmp.Or(problem, fmt.Sprintf("%s: %.40q is not %s", key, value, annotation.expected))
+		}
+	}
+	return problem
+}
+
 // SucceedsOnDelete is for pods that do no real work and have no status, such as a replay's. One that
 // is evicted has not run to its end.
 func SucceedsOnDelete(pod *v1.Pod) bool {
@@ -53,29 +71,6 @@ func Job(pod *v1.Pod) string {
 		return owner.Name
 	}
 	return ""
-}
-
-// Workflow is what a pod is a step of.
-type Workflow struct {
-	Namespace, Name string
-	API, Resource   string // Where to read it.
-	Label           string // Its steps have this label, with its name.
-}
-
-var workflowKinds = []Workflow{
-	{API: "argoproj.io/v1alpha1", Resource: "workflows", Label: "workflows.argoproj.io/workflow"},
-	{API: "tekton.dev/v1", Resource: "pipelineruns", Label: "tekton.dev/pipelineRun"},
-}
-
-// WorkflowOf gives false if the pod is no step of one.
-func WorkflowOf(pod *v1.Pod) (Workflow, bool) {
-	for _, workflow := range workflowKinds {
-		if name := pod.Labels[workflow.Label]; name != "" {
-			workflow.Namespace, workflow.Name = pod.Namespace, name
-			return workflow, true
-		}
-	}
-	return Workflow{}, false
 }
 
 // ownerGroup reads only the pod, so that every pod can be grouped without asking the API server.

@@ -41,6 +41,10 @@ scheduler:
   replicas: 2
   # Against 1 to 3 for each stock plugin.
   weight: 10
+  # A pod of a higher priority is held only if it has an annotation of its own.
+  maxHeldPriority: 1000
+  # More kinds of owner whose annotations it may read, as in [pytorchjobs.kubeflow.org].
+  readOwners: []
   # More of the plugin's arguments, as in {staleAfter: 2m}.
   pluginArgs: {}
   extraArgs: []

@@ -13,8 +13,9 @@ const (
 	questionsAtOnce = 16
 	// The pods of one Job come together, and share an answer for this long.
 	shareAnswerFor = 5 * time.Second
-	// A Job's activeDeadlineSeconds and a CronJob's schedule may be edited.
-	askAgainAfter = 5 * time.Minute
+	// Owners may be edited. The more pods wait, the longer each goes between two reads.
+	askAgainAfter, askAgainAtMost = 5 * time.Minute, 10 * time.Second
+	askAgainLaterPerPod           = 100 * time.Millisecond
 	// Owners that were read together must not all be read again together, at the cost of binds.
 	askAgainPerS = 100
 )
@@ -63,8 +64,9 @@ func (a *asker) knows(w *waiter) bool {
 }
 
 // refresh asks again if the pod's answer is old.
-func (a *asker) refresh(w *waiter, now time.Time) {
-	if w.known == nil || !w.known.hasOwners() || now.Sub(w.known.at) <= askAgainAfter {
+func (a *asker) refresh(w *waiter, now time.Time, waiters int) {
+	every := min(max(time.Duration(waiters)*askAgainLaterPerPod, askAgainAtMost), askAgainAfter)
+	if w.known == nil || !w.known.hasOwners() || now.Sub(w.known.at) <= every {
 		return
 	}
 	if shared := a.recent[w.known.question]; a.isRecent(shared) {
@@ -122,12 +124,12 @@ func (a *asker) deliver(w *waiter, found *answer) {
 	} else if found.err != nil {
 		kept := *before
 		kept.at, w.known = found.at, &kept
-	} else if w.known = found; found.limits != before.limits {
+	} else if w.known = found; found.findings != before.findings || !maps.Equal(found.terms, before.terms) {
 		a.changed(w)
 	}
 }
 
 func (a *asker) forgetOld(now time.Time) {
 	maps.DeleteFunc(a.recent, func(_ question, found *answer) bool { return !a.isRecent(found) })
-	a.owners.forgetOldWorkflows(now)
+	a.owners.forgetOld(now)
 }

@@ -1,11 +1,13 @@
 package hold
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"sunward.dev/sunward/internal/libscore"
 )
@@ -46,7 +48,44 @@ func (p *planner) tellPlan(w *waiter, now time.Time) {
 	}
 	w.told = told{hold: w.hold, at: now, count: w.told.count + 1}
 	// The recorder folds events of one reason and action into the first, and drops their notes.
-	p.tell(w, v1.EventTypeNormal, reasonHeld, fmt.Sprint("Plan", w.told.count), w.hold.String())
+	action := fmt.Sprint("Plan", w.told.count)
+	p.tell(w, v1.EventTypeNormal, reasonHeld, action, w.hold.String())
+	if uid := w.ownerUID(); uid != "" && cmp.Or(p.speakers[uid], w) == w {
+		p.speakers[uid] = w
+		p.tellOwner(w, reasonHeld, action, w.hold.String())
+	}
+
+	condition := conditionFor(w.hold, w.arrival)
+	p.mutex.Lock()
+	w.condition = condition
+	p.mutex.Unlock()
+	p.checkCondition(w.pod)
+}
+
+// ownerUID is empty for a pod whose owner is not to be told.
+func (w *waiter) ownerUID() types.UID {
+	if w.known == nil {
+		return ""
+	}
+	return w.known.nearest.uid
+}
+
+func (p *planner) tellOwner(w *waiter, reason, action, note string) {
+	who := w.known.nearest
+	regarding := &v1.ObjectReference{APIVersion: who.GroupVersion().String(), Kind: who.Kind, Namespace: w.pod.Namespace, Name: who.name, UID: who.uid}
+	w.profile.Events.Eventf(regarding, w.pod, v1.EventTypeNormal, reason, action, "Pod %s: %.750s", w.pod.Name, note)
+}
+
+// stopSpeaking lets the next pod that is told of its plan speak for the owner.
+func (p *planner) stopSpeaking(w *waiter) {
+	uid := w.ownerUID()
+	if p.speakers[uid] != w {
+		return
+	}
+	delete(p.speakers, uid)
+	if w.released && p.heldNews.TryAccept() {
+		p.tellOwner(w, reasonReleased, "Releasing", "No longer held.")
+	}
 }
 
 func (p *planner) tellRelease(w *waiter) {
@@ -55,6 +94,17 @@ func (p *planner) tellRelease(w *waiter) {
 
 func (p *planner) tellSwitched(w *waiter) {
 	p.tell(w, v1.EventTypeNormal, reasonReleased, "Releasing", "Runs now, because the switch "+releaseAllKey+" is on.")
+}
+
+func (p *planner) tellExempt(w *waiter) {
+	kind, reason := v1.EventTypeNormal, reasonNotHeld
+	if w.hold != nil {
+		reason = reasonReleased
+	}
+	if w.known != nil && w.exemption == w.known.unsure {
+		kind = v1.EventTypeWarning
+	}
+	p.tell(w, kind, reason, "Releasing", "Runs now, because "+w.exemption+".")
 }
 
 func (p *planner) tellFailure(w *waiter, err error) {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/informers"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/utils/clock"
 
@@ -33,46 +34,55 @@ type Profile struct {
 
 // Holder is one for a process, however many profiles it has. It is safe for concurrent use.
 type Holder struct {
-	account    *account.Account
-	pods       corelisters.PodLister
-	namespaces corelisters.NamespaceLister
-	clock      clock.PassiveClock
-	unpark     func(types.UID)
-	wake       chan struct{}
-	leads      atomic.Bool
-	releaseAll atomic.Bool
+	account     *account.Account
+	pods        corelisters.PodLister
+	namespaces  corelisters.NamespaceLister
+	clock       clock.PassiveClock
+	maxPriority int32
+	profiles    map[string]Profile // By name. Set before the informers start.
+	conditions  workqueue.TypedRateLimitingInterface[podKey]
+	unpark      func(types.UID)
+	wake        chan struct{}
+	leads       atomic.Bool
+	releaseAll  atomic.Bool
 
 	// Taken under the queue's lock, so never held while planning or calling the queue.
-	mutex   sync.Mutex
-	waiters map[types.UID]*waiter
-	changed []*waiter // Oldest change first.
+	mutex     sync.Mutex
+	waiters   map[types.UID]*waiter
+	workloads map[workloadKey]*workload
+	changed   []*waiter // Oldest change first.
 }
 
 // waiter is a pod that may have to wait, from when the queue first asks until it is bound or gone.
 type waiter struct {
-	profile Profile
-	arrival time.Time
+	profile  Profile
+	arrival  time.Time
+	workload workloadKey
 
 	// Guarded by the holder's mutex.
 	namespace    string
 	changed      bool
 	released     bool
-	latestStartS float64 // 0 until it is planned.
+	latestStartS float64          // 0 until it is planned.
+	condition    *v1.PodCondition // Nil until its plan is told.
 
 	progress // The planner's own.
 }
 
 // New follows the informers once they are started. No pod that must wait gets through before Lead.
-func New(account *account.Account, factory informers.SharedInformerFactory, clock clock.PassiveClock) (*Holder, error) {
+func New(account *account.Account, factory informers.SharedInformerFactory, clock clock.PassiveClock, maxPriority int32) (*Holder, error) {
 	core := factory.Core().V1()
 	h := &Holder{
-		account:    account,
-		pods:       core.Pods().Lister(),
-		namespaces: core.Namespaces().Lister(),
-		clock:      clock,
-		unpark:     func(types.UID) {},
-		wake:       make(chan struct{}, 1),
-		waiters:    map[types.UID]*waiter{},
+		account:     account,
+		pods:        core.Pods().Lister(),
+		namespaces:  core.Namespaces().Lister(),
+		clock:       clock,
+		maxPriority: maxPriority,
+		conditions:  newConditionQueue(),
+		workloads:   map[workloadKey]*workload{},
+		unpark:      func(types.UID) {},
+		wake:        make(chan struct{}, 1),
+		waiters:     map[types.UID]*waiter{},
 	}
 	_, podsErr := informer.Follow(core.Pods().Informer(), h.podChanged)
 	_, namespacesErr := informer.Follow(core.Namespaces().Informer(), h.namespaceChanged)
@@ -89,9 +99,10 @@ func (h *Holder) Admits(pod *v1.Pod, profile Profile) bool {
 	if pod.Spec.NodeName != "" || !h.mayWait(pod) {
 		return true
 	}
-	w := &waiter{profile: profile, arrival: describe.Arrival(pod, h.clock.Now()), namespace: pod.Namespace}
+	w := &waiter{profile: profile, arrival: describe.Arrival(pod, h.clock.Now()), workload: workloadOf(pod), namespace: pod.Namespace}
 	w.pod, w.hadOwnTerms = pod, describe.AsksToWait(pod.Annotations)
 	h.waiters[pod.UID] = w
+	h.editWorkload(w.workload, func(entry *workload) { entry.waiters[w] = struct{}{} })
 	h.markChanged(w)
 	return false
 }
@@ -127,8 +138,12 @@ func (h *Holder) mayWait(pod *v1.Pod) bool {
 	if describe.AsksToWait(pod.Annotations) {
 		return true
 	}
-	if describe.IsService(pod) {
+	// A gang's pods would be planned one by one, and all wait for the last.
+	if describe.IsService(pod) || describe.InPodGroup(pod) {
 		return false
+	}
+	if questionOf(pod).hasOwners() {
+		return true // One of them may ask for it.
 	}
 	// At start a pod may be seen before its namespace. The planner then finds out.
 	namespace, err := h.namespaces.Get(pod.Namespace)
@@ -166,6 +181,8 @@ func (h *Holder) markAllChanged() {
 }
 
 func (h *Holder) podChanged(before, after *v1.Pod) {
+	h.countRunning(before, after)
+	h.checkStaleCondition(after)
 	if before == nil {
 		return // The queue brings it.
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/klog/v2"
@@ -47,11 +48,13 @@ type planner struct {
 	asker     *asker
 	sweep     sweep
 	heldNews  flowcontrol.PassiveRateLimiter
+	speakers  map[types.UID]*waiter // By owner: the one pod whose events it gets too.
 }
 
 func newPlanner(ctx context.Context, h *Holder, client kubernetes.Interface) *planner {
 	p := &planner{
 		Holder:   h,
+		speakers: map[types.UID]*waiter{},
 		logger:   klog.FromContext(ctx),
 		heldNews: flowcontrol.NewTokenBucketPassiveRateLimiterWithClock(heldEventsPerS, heldEventsAtOnce, h.clock),
 	}

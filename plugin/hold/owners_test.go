@@ -1,50 +1,99 @@
 package hold
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"strings"
+	"sync/atomic"
 	"testing"
-	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	clocktesting "k8s.io/utils/clock/testing"
 )
 
-func TestNextRun(t *testing.T) {
-	for _, row := range []struct{ name, schedule, zone, due, want string }{
-		{"hourly", "@hourly", "UTC", "2024-03-30T02:00:00Z", "2024-03-30T03:00:00Z"},
-		{"a day of 23 hours", "0 6 * * *", "Europe/Amsterdam", "2024-03-30T05:00:00Z", "2024-03-31T04:00:00Z"},
-		{"over a weekend", "30 9 * * 1-5", "Asia/Kolkata", "2024-03-29T04:00:00Z", "2024-04-01T04:00:00Z"},
-		{"started by hand", "0 6 * * *", "UTC", "", "2024-01-02T06:00:00Z"},
-		{"never again", "0 0 30 2 *", "UTC", "", "0001-01-01T00:00:00Z"},
+func ownedByYAML(api, kind, name string) string {
+	return fmt.Sprintf("ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: u, controller: true}]", api, kind, name)
+}
+
+// newTestOwners has an API server whose objects' names say how it answers.
+func newTestOwners(t *testing.T) (*owners, *atomic.Int32) {
+	const patient = "annotations: {sunward.dev/max-delay: 2h}, "
+	metadata := map[string]string{
+		"plain":          "",
+		"patient":        patient,
+		"scaled":         ownedByYAML("keda.sh/v1alpha1", "ScaledJob", "forbidden"),
+		"patient-scaled": patient + ownedByYAML("keda.sh/v1alpha1", "ScaledJob", "forbidden"),
+		"nested":         "annotations: {sunward.dev/max-delay: 1h}, " + ownedByYAML("jobset.x-k8s.io/v1alpha2", "JobSet", "patient"),
+		"patient-step":   patient + ownedByYAML("tekton.dev/v1beta1", "PipelineRun", "forbidden"),
+		"loop":           ownedByYAML("batch/v1", "Job", "loop"),
+	}
+	requests := new(atomic.Int32)
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		name := path.Base(r.URL.Path)
+		if text, found := metadata[name]; found {
+			w.Write(objectJSON(t, text, ""))
+		} else {
+			w.WriteHeader(map[string]int{"forbidden": 403, "gone": 404, "broken": 500}[name])
+		}
+	}))
+	t.Cleanup(api.Close)
+	namespaces := cache.NewIndexer(cache.MetaNamespaceKeyFunc, nil)
+	if err := namespaces.Add(&v1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "team"}}); err != nil {
+		t.Fatal(err)
+	}
+	return newOwners(kubernetes.NewForConfigOrDie(&rest.Config{Host: api.URL, QPS: -1}),
+		corelisters.NewNamespaceLister(namespaces), clocktesting.NewFakePassiveClock(noon)), requests
+}
+
+func askAbout(t *testing.T, o *owners, api, kind, name string) *answer {
+	return o.answer(t.Context(), question{namespace: "team", nearest: owner{schema.FromAPIVersionAndKind(api, kind), name, "u"}}, noon)
+}
+
+func TestWhatOwnersSay(t *testing.T) {
+	for _, row := range []struct{ api, kind, name, maxDelay, unsure, err string }{
+		{"batch/v1", "Job", "plain", "", "", ""},
+		{"batch/v1", "Job", "gone", "", "", ""},
+		{"batch/v1", "Job", "loop", "", "", ""},
+		{"batch/v1", "Job", "nested", "1h", "", ""},
+		{"batch/v1", "Job", "forbidden", "", "", "reading its Job: the scheduler has no right"},
+		{"batch/v1", "Job", "scaled", "", "its ScaledJob forbidden may have a timeout", ""},
+		{"batch/v1", "Job", "patient-scaled", "2h", "", ""},
+		{"kubeflow.org/v1", "PyTorchJob", "plain", "", "cannot read from that kind", ""},
+		{"kubeflow.org/v1", "PyTorchJob", "patient", "2h", "", ""},
+		{"kubeflow.org/v1", "PyTorchJob", "gone", "", "is not found", ""},
+		{"kubeflow.org/v1", "PyTorchJob", "x/../patient", "", "no right", ""},
+		{"tekton.dev/v1", "TaskRun", "patient-step", "2h", "its PipelineRun forbidden may have a timeout", ""},
+		{"argoproj.io/v1alpha1", "Workflow", "forbidden", "", "no right", ""},
+		{"argoproj.io/v1alpha1", "Workflow", "broken", "", "", "reading its Workflow"},
 	} {
-		got, err := nextRun(
-			&batchv1.CronJob{Spec: batchv1.CronJobSpec{Schedule: row.schedule, TimeZone: &row.zone}},
-			&batchv1.Job{ObjectMeta: metav1.ObjectMeta{
-				CreationTimestamp: metav1.Date(2024, 1, 1, 12, 0, 0, 0, time.UTC),
-				Annotations:       map[string]string{batchv1.CronJobScheduledTimestampAnnotation: row.due},
-			}})
-		if err != nil || got.UTC().Format(time.RFC3339) != row.want {
-			t.Errorf("%s: got %v and %v, want %s", row.name, got, err, row.want)
+		o, _ := newTestOwners(t)
+		got := askAbout(t, o, row.api, row.kind, row.name)
+		says := func(text, part string) bool { return (text == "") == (part == "") && strings.Contains(text, part) }
+		var err string
+		if got.err != nil {
+			err = got.err.Error()
+		}
+		if got.terms["sunward.dev/max-delay"] != row.maxDelay || !says(got.unsure, row.unsure) || !says(err, row.err) {
+			t.Errorf("%s %s: got %v, %q and %q", row.kind, row.name, got.terms, got.unsure, err)
 		}
 	}
 }
 
-func TestLimitsOfJob(t *testing.T) {
-	start := time.Unix(1717200000, 0)
-	for _, row := range []struct {
-		name string
-		spec batchv1.JobSpec
-		want limits
-	}{
-		{"none", batchv1.JobSpec{}, limits{}},
-		{"deadline", batchv1.JobSpec{ActiveDeadlineSeconds: ptr.To[int64](60)}, limits{finishBy: start.Add(time.Minute)}},
-		{"endless deadline", batchv1.JobSpec{ActiveDeadlineSeconds: ptr.To[int64](1 << 62)}, limits{}},
-		{"all at once", batchv1.JobSpec{Completions: ptr.To[int32](4), Parallelism: ptr.To[int32](4)}, limits{}},
-		{"one after another", batchv1.JobSpec{Completions: ptr.To[int32](4)}, limits{workflowSince: start}},
-	} {
-		job := &batchv1.Job{Spec: row.spec, Status: batchv1.JobStatus{StartTime: &metav1.Time{Time: start}}}
-		if got := limitsOfJob(job); got != row.want {
-			t.Errorf("%s: got %+v, want %+v", row.name, got, row.want)
-		}
+func TestARefusedKindIsNotAskedForAgainSoon(t *testing.T) {
+	o, requests := newTestOwners(t)
+	askAbout(t, o, "kubeflow.org/v1", "PyTorchJob", "forbidden")
+	askAbout(t, o, "kubeflow.org/v1", "PyTorchJob", "patient")
+	o.forgetOld(noon.Add(2 * askAgainAfter))
+	if got := askAbout(t, o, "kubeflow.org/v1", "PyTorchJob", "patient"); requests.Load() != 2 || got.unsure != "" {
+		t.Errorf("after %d requests: %q", requests.Load(), got.unsure)
 	}
 }

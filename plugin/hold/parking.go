@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
+
+	"sunward.dev/sunward/internal/describe"
 )
 
 // Park gives the scheduler a queue that keeps held pods outside. The real one walks all the pods
@@ -18,8 +20,8 @@ func (h *Holder) Park(inner queue.SchedulingQueue, profiles map[string]Profile) 
 
 // Scope is a logger or a context, by the version of Kubernetes.
 func park[Scope any](h *Holder, inner queue.SchedulingQueue, add func(Scope, *v1.Pod), update func(Scope, *v1.Pod, *v1.Pod), profiles map[string]Profile) queue.SchedulingQueue {
-	p := &parking[Scope]{SchedulingQueue: inner, holder: h, profiles: profiles, add: add, update: update, parked: map[types.UID]parked[Scope]{}}
-	h.unpark = p.unpark
+	p := &parking[Scope]{SchedulingQueue: inner, holder: h, add: add, update: update, parked: map[types.UID]parked[Scope]{}}
+	h.unpark, h.profiles = p.unpark, profiles
 	if older, ok := any(inner).(interface{ Delete(*v1.Pod) }); ok {
 		return any(parkingBefore137[Scope]{p, older.Delete}).(queue.SchedulingQueue)
 	}
@@ -29,10 +31,9 @@ func park[Scope any](h *Holder, inner queue.SchedulingQueue, add func(Scope, *v1
 
 type parking[Scope any] struct {
 	queue.SchedulingQueue
-	holder   *Holder
-	profiles map[string]Profile
-	add      func(Scope, *v1.Pod)
-	update   func(Scope, *v1.Pod, *v1.Pod)
+	holder *Holder
+	add    func(Scope, *v1.Pod)
+	update func(Scope, *v1.Pod, *v1.Pod)
 
 	// Held while a pod is added, so that the queue gets that before the pod's next change.
 	mutex  sync.Mutex
@@ -47,7 +48,8 @@ type parked[Scope any] struct {
 func (p *parking[Scope]) Add(scope Scope, pod *v1.Pod) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if profile, ours := p.profiles[pod.Spec.SchedulerName]; ours && !p.holder.Admits(pod, profile) {
+	// The queue must have all of a gang, or it would try a part and mark that unschedulable.
+	if profile, ours := p.holder.profiles[pod.Spec.SchedulerName]; ours && !describe.InPodGroup(pod) && !p.holder.Admits(pod, profile) {
 		p.parked[pod.UID] = parked[Scope]{scope, pod}
 	} else {
 		p.add(scope, pod)

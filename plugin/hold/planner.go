@@ -2,6 +2,7 @@ package hold
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -25,6 +26,7 @@ type progress struct {
 	pod         *v1.Pod
 	wishes      describe.Wishes
 	hasDefaults bool    // Else its namespace is not known yet.
+	exemption   string  // Why it must not wait, whatever it inherits.
 	dueS        float64 // Simulated.
 	gone        bool
 
@@ -73,7 +75,19 @@ func (p *planner) read(w *waiter) {
 	} else if w.known != nil {
 		defaults = w.known.defaults
 	}
-	w.wishes, w.hasDefaults = describe.Pod(pod, defaults), defaults != nil
+	w.hasDefaults = defaults != nil
+	about := facts{pod: pod, maxPriority: p.maxPriority}
+	if w.known != nil {
+		about.owners, about.othersRun = w.known.findings, p.othersRun(w)
+		if w.hasDefaults && len(w.known.terms) > 0 {
+			defaults = maps.Clone(defaults)
+			maps.Copy(defaults, w.known.terms)
+		}
+	}
+	w.wishes, w.exemption = describe.Pod(pod, defaults), ""
+	if !describe.AsksToWait(pod.Annotations) {
+		w.exemption = about.exemption()
+	}
 	w.dueS = p.dueS(w)
 	p.unplanned.put(w)
 }
@@ -82,9 +96,11 @@ func (p *planner) forget(w *waiter) {
 	w.gone = true
 	p.unplanned.remove(w)
 	p.asker.unasked.remove(w)
+	p.stopSpeaking(w)
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	delete(p.waiters, w.pod.UID)
+	p.editWorkload(w.workload, func(entry *workload) { delete(entry.waiters, w) })
 }
 
 // Whoever takes a pod's annotation away wants it to run, and not to inherit another.
@@ -92,9 +108,18 @@ func (w *waiter) mayWait() bool {
 	return w.wishes.MayWait() && (!w.hadOwnTerms || describe.AsksToWait(w.pod.Annotations))
 }
 
+// isSettled is true if nothing that is still unread could make the pod wait.
+func (w *waiter) isSettled() bool {
+	if w.exemption != "" {
+		return w.hasDefaults
+	}
+	hasOwnTerms := w.hadOwnTerms || describe.AsksToWait(w.pod.Annotations)
+	return !w.mayWait() && w.hasDefaults && (hasOwnTerms || !questionOf(w.pod).hasOwners())
+}
+
 // dueS is about when a pod must start. It only orders the work: libscore finds the latest start.
 func (p *planner) dueS(w *waiter) float64 {
-	if !w.mayWait() {
+	if !w.mayWait() || w.exemption != "" {
 		return math.Inf(-1)
 	}
 	cluster, dueS := p.account.Cluster(), math.Inf(1)
@@ -103,10 +128,10 @@ func (p *planner) dueS(w *waiter) float64 {
 	}
 	var owners limits
 	if w.known != nil {
-		owners = w.known.limits
+		owners = w.known.limitsOf(w.pod)
 	}
 	if w.wishes.MaxDelayS > 0 {
-		dueS = min(dueS, cluster.SimulatedS(earlier(w.arrival, owners.workflowSince))+w.wishes.MaxDelayS)
+		dueS = min(dueS, cluster.SimulatedS(earlier(w.arrival, earlier(owners.since, owners.workflowSince)))+w.wishes.MaxDelayS)
 	}
 	if !w.wishes.Deadline.IsZero() {
 		dueS = min(dueS, float64(w.wishes.Deadline.Unix())-w.wishes.DurationS)
@@ -125,15 +150,18 @@ func (p *planner) reconcile(w *waiter) {
 	mayWait := w.mayWait()
 	switch {
 	case p.stage == standingBy:
-		if mayWait || !w.hasDefaults {
+		if !w.isSettled() {
 			p.asker.knows(w)
 		}
-	case p.ReleasesAll():
+	case p.ReleasesAll() && mayWait:
 		p.tellSwitched(w)
 		p.releaseUntold(w, "switch")
-	case !mayWait && w.hasDefaults:
+	case p.ReleasesAll():
 		p.release(w)
-	case !p.asker.knows(w):
+	case !w.isSettled() && !p.asker.knows(w):
+	case w.exemption != "" && (mayWait || (w.known != nil && w.known.malformed)):
+		p.tellExempt(w)
+		p.releaseUntold(w, "exempt")
 	case !mayWait:
 		p.release(w)
 	case w.known.err != nil:
@@ -145,7 +173,7 @@ func (p *planner) reconcile(w *waiter) {
 }
 
 func (p *planner) plan(w *waiter) {
-	wishes := w.wishes
+	wishes, owners := w.wishes, w.known.limitsOf(w.pod)
 	w.nodes = p.account.Nodes()
 	if w.hold == nil {
 		w.usualUtilization = p.account.UsualUtilization(wishes)
@@ -154,11 +182,11 @@ func (p *planner) plan(w *waiter) {
 		policy: w.profile.Policies[wishes.Policy],
 		pod:    wishes.Assuming(w.usualUtilization).Pod,
 		terms: libscore.Terms{
-			Since:         w.arrival,
+			Since:         earlier(w.arrival, owners.since),
 			MaxDelayS:     wishes.MaxDelayS,
 			Deadline:      wishes.Deadline,
-			FinishBy:      w.known.finishBy,
-			WorkflowSince: w.known.workflowSince,
+			FinishBy:      owners.finishBy,
+			WorkflowSince: owners.workflowSince,
 		},
 		candidates: w.nodes.Eligible(w.pod),
 	}
@@ -252,6 +280,8 @@ func (p *planner) admit(w *waiter) {
 	p.mutex.Lock()
 	w.released = true
 	p.mutex.Unlock()
+	p.stopSpeaking(w)
+	p.checkStaleCondition(w.pod)
 	p.unpark(w.pod.UID)
 	w.profile.Queue.Activate(p.logger, map[string]*v1.Pod{string(w.pod.UID): w.pod})
 }

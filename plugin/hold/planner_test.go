@@ -63,7 +63,7 @@ func newFixture(t *testing.T) *fixture {
 	policy, err := libscore.NewPolicy("marginal")
 	f.must(err)
 	t.Cleanup(func() { f.informers.Shutdown(); books.Close(); policy.Close() })
-	holder, err := New(books, f.informers, f.time)
+	holder, err := New(books, f.informers, f.time, DefaultMaxPriority)
 	f.must(err)
 	holder.unpark = func(uid types.UID) { f.unparked[uid] = true }
 	recorder := events.NewFakeRecorder(10 * many)

@@ -19,6 +19,7 @@ const (
 // that may have, and starts that have come near.
 type sweep struct {
 	left            []*waiter
+	waiters         int // When it began.
 	began, slicedAt time.Time
 }
 
@@ -29,6 +30,7 @@ func (p *planner) sweepOn() {
 		p.mutex.Lock()
 		s.left, s.began = slices.Collect(maps.Values(p.waiters)), now
 		p.mutex.Unlock()
+		s.waiters = len(s.left)
 	}
 	if len(s.left) == 0 || now.Sub(s.slicedAt) < pauseShort {
 		return
@@ -41,7 +43,7 @@ func (p *planner) sweepOn() {
 		if w.gone || w.released {
 			continue
 		}
-		p.asker.refresh(w, now)
+		p.asker.refresh(w, now, s.waiters)
 		if w.hold == nil {
 			continue
 		}

@@ -25,7 +25,7 @@ var (
 	ShortlistAllNodes = shortlists.WithLabelValues("all_nodes")
 )
 
-// Releases is by libscore's name for the reason, or else "switch" or "failure".
+// Releases is by libscore's name for the reason, or else "switch", "exempt" or "failure".
 var Releases = counters("releases_total", "Pods let go after a hold was considered, by reason.", "reason")
 
 // State is what a process says of itself at each scrape.

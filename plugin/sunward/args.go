@@ -39,6 +39,7 @@ type args struct {
 	DefaultSite     string                                `json:"defaultSite"`
 	UsageInterval   *string                               `json:"usageInterval"`
 	ReleaseSwitch   hold.Switch                           `json:"releaseSwitch"`
+	MaxHeldPriority *int32                                `json:"maxHeldPriority"`
 	Shortlist       *bool                                 `json:"shortlist"`
 }
 
@@ -76,10 +77,11 @@ func decodeArgs(object runtime.Object) (args, error) {
 
 // settings is the part of the args that all profiles must agree on.
 type settings struct {
-	store         libscore.StoreOptions
-	defaultSite   string
-	usageInterval time.Duration // 0 for never.
-	releaseSwitch hold.Switch
+	store           libscore.StoreOptions
+	defaultSite     string
+	usageInterval   time.Duration // 0 for never.
+	releaseSwitch   hold.Switch
+	maxHeldPriority int32
 }
 
 func (a args) settings() (settings, error) {
@@ -93,7 +95,7 @@ func (a args) settings() (settings, error) {
 	if len(a.DefaultSite) > libscore.NameBytesMax {
 		siteErr = fmt.Errorf("defaultSite is longer than %d bytes", libscore.NameBytesMax)
 	}
-	return settings{store, a.DefaultSite, usageInterval, a.ReleaseSwitch}, errors.Join(storeErr, usageErr, switchErr, siteErr)
+	return settings{store, a.DefaultSite, usageInterval, a.ReleaseSwitch, ptr.Deref(a.MaxHeldPriority, hold.DefaultMaxPriority)}, errors.Join(storeErr, usageErr, switchErr, siteErr)
 }
 
 func (a args) storeOptions() (libscore.StoreOptions, error) {

@@ -43,6 +43,7 @@ func TestBadArgs(t *testing.T) {
 		{`redis: {address: "127.0.0.1:1", tls: true, caFile: ` + t.TempDir() + `/missing}`, "/missing"},
 		{redis + `usageInterval: 1h`, `usageInterval: "1h" is not`},
 		{redis + `releaseSwitch: {name: switch}`, "needs both"},
+		{redis + `maxHeldPriority: 3000000000`, "maxHeldPriority"},
 		{redis + `Policy: pack`, `unknown field "Policy"`},
 		{redis + `policy: greenest`, `policy: "greenest" is not one of `},
 		{redis + `policy: [pack]`, "policy"},
@@ -73,7 +74,7 @@ func TestGoodArgs(t *testing.T) {
 	args, err := decodeArgs(rawArgs(t, `redis: {address: "[::1]:1,127.0.0.1:2", sentinelMaster: main, username: me,
 			passwordFile: `+file+`, sentinelPasswordFile: `+file+`},
 		policy: surplus, policies: {surplus: {w: 0.25}, marginal: {objective: money}},
-		refreshInterval: 250ms, staleAfter: 5m, usageInterval: 1m, releaseSwitch: {namespace: ours, name: switch}`))
+		refreshInterval: 250ms, staleAfter: 5m, usageInterval: 1m, releaseSwitch: {namespace: ours, name: switch}, maxHeldPriority: -5`))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,8 +83,9 @@ func TestGoodArgs(t *testing.T) {
 			Address: "[::1]:1,127.0.0.1:2", SentinelMaster: "main", Username: "me",
 			PasswordFile: file, SentinelPasswordFile: file, RefreshS: 0.25, StaleAfterS: 300,
 		},
-		usageInterval: time.Minute,
-		releaseSwitch: hold.Switch{Namespace: "ours", Name: "switch"},
+		usageInterval:   time.Minute,
+		releaseSwitch:   hold.Switch{Namespace: "ours", Name: "switch"},
+		maxHeldPriority: -5,
 	}
 	if got, err := args.settings(); got != want || err != nil {
 		t.Errorf("got %+v and %v, want %+v", got, err, want)

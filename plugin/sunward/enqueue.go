@@ -7,7 +7,14 @@ import (
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"sunward.dev/sunward/internal/describe"
 	"sunward.dev/sunward/plugin/hold"
+)
+
+const (
+	gangPlugin  = "GangScheduling"
+	noGangsNote = "It is in a PodGroup, and this scheduler started without gang scheduling, so it might bind only a part of the group. " +
+		"Leave the pod to the default scheduler, or start Sunward's again with the right to read PodGroups and the gate GenericWorkload."
 )
 
 var (
@@ -18,6 +25,10 @@ var (
 // PreEnqueue keeps a held pod out of the queue. Unlike a failed Filter, that sets no condition and
 // preempts nothing, so no autoscaler adds a node for the pod.
 func (p *Plugin) PreEnqueue(_ context.Context, pod *v1.Pod) *fwk.Status {
+	if !p.honoursGangs && describe.InPodGroup(pod) {
+		p.handle.EventRecorder().Eventf(pod, nil, v1.EventTypeWarning, "FailedScheduling", "Scheduling", noGangsNote)
+		return fwk.NewStatus(fwk.UnschedulableAndUnresolvable, noGangsNote)
+	}
 	if p.holder.Admits(pod, p.profile()) {
 		return nil
 	}

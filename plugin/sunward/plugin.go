@@ -33,6 +33,8 @@ type Plugin struct {
 	holder   *hold.Holder
 	policies policySet
 	log      scoringLog
+
+	honoursGangs bool // Set before any pod comes.
 }
 
 var (

@@ -37,6 +37,7 @@ type Process struct {
 	settings   settings
 	shortlists map[string]bool         // Whether each profile with the plugin wants them.
 	profiles   map[string]hold.Profile // Those with the plugin.
+	plugins    map[string]*Plugin      // By profile.
 	leads      atomic.Bool
 }
 
@@ -54,15 +55,16 @@ func (p *Process) NewPlugin(ctx context.Context, object runtime.Object, handle f
 	klog.FromContext(ctx).Info("Sunward serves a profile", "version", libscore.Version,
 		"profile", handle.ProfileName(), "policy", policies[""].Name(), "redis", settings.store.Address)
 	plugin := &Plugin{handle: handle, account: p.account, holder: p.holder, policies: policies}
-	p.profiles[handle.ProfileName()] = plugin.profile()
+	p.profiles[handle.ProfileName()], p.plugins[handle.ProfileName()] = plugin.profile(), plugin
 	return plugin, nil
 }
 
 func (p *Process) open(ctx context.Context, settings settings, factory informers.SharedInformerFactory) (err error) {
 	if p.account == nil {
 		p.shortlists, p.profiles = map[string]bool{}, map[string]hold.Profile{}
+		p.plugins = map[string]*Plugin{}
 		if err = p.openAccount(ctx, settings, factory); err == nil {
-			p.holder, err = hold.New(p.account, factory, clock.RealClock{})
+			p.holder, err = hold.New(p.account, factory, clock.RealClock{}, settings.maxHeldPriority)
 		}
 	} else if settings != p.settings {
 		err = fmt.Errorf("all but policy, policies and shortlist must be as in profile %q", slices.Min(slices.Collect(maps.Keys(p.shortlists))))
@@ -98,6 +100,7 @@ func (p *Process) Attach(ctx context.Context, sched *scheduler.Scheduler, config
 		if err := checkEnabled(plugins); err != nil {
 			return fmt.Errorf("profile %q: %w", name, err)
 		}
+		p.plugins[name].honoursGangs = slices.ContainsFunc(plugins.PreEnqueue.Enabled, func(plugin config.Plugin) bool { return plugin.Name == gangPlugin })
 		if percentage := ptr.Deref(profile.PercentageOfNodesToScore, ptr.Deref(configuration.PercentageOfNodesToScore, 0)); percentage != 100 {
 			klog.FromContext(ctx).Error(errHiddenNodes, "Sunward may miss the cleanest site", "profile", name, "percentageOfNodesToScore", percentage)
 		}
@@ -112,6 +115,7 @@ func (p *Process) Attach(ctx context.Context, sched *scheduler.Scheduler, config
 		p.lead(ctx, client)
 		go p.holder.FollowSwitch(ctx, client, p.settings.releaseSwitch)
 		p.holder.Lead()
+		go p.holder.ShowConditions(ctx, client)
 	}}
 	go p.holder.Run(ctx, client)
 	p.report(ctx)

@@ -65,6 +65,8 @@ zone=DE,feed=watttime,feedKey=k                   needs feedUser
 $shortest,scenario.name=x                         not both
 $shortest,feedKey=k,feedSecret=s                  not both
 $shortest,scheduler.replica=3                     replica
+$shortest,scheduler.maxHeldPriority=high          maxHeldPriority
+$shortest,scheduler.readOwners={secrets}          readOwners
 $shortest,scheduler.replicas=0                    replicas
 $shortest,redis.address=redis://:word@host:6379   address
 $shortest,redis.tls.enabled=true                  set redis.address
@@ -79,6 +81,8 @@ check "Kubernetes 1.34 is refused" exits_with 1 renders --set "$shortest" --kube
 renders --set "$shortest"
 check "the image is the one for this Kubernetes" has "sunward:${version##* }-kube${kube_version%.*}"
 check "there is no controller unless it has work" lacks 'name: sunward-controller'
+renders --set "$shortest,scheduler.readOwners={pytorchjobs.kubeflow.org}" --set-json scheduler.maxHeldPriority=2000000
+check "the terms of holding arrive" has 'maxHeldPriority: 2000000' 'apiGroups: ["kubeflow.org"]' 'resources: ["pytorchjobs"]'
 renders --set "$shortest" --api-versions security.openshift.io/v1
 check "OpenShift chooses the user and groups" lacks 'runAsUser|runAsGroup|fsGroup'
 

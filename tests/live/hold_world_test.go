@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -16,6 +17,8 @@ import (
 )
 
 const (
+	heldCondition = "sunward.dev/Held"
+
 	dayLong  = "sunward.dev/max-delay=24h"
 	hourLong = "sunward.dev/duration=1h"
 )
@@ -137,7 +140,8 @@ func (w *holdWorld) awaitExplanation(pod, what string, holds func(rig.Explanatio
 func (w *holdWorld) awaitHeld(pod string) *rig.Hold {
 	w.t.Helper()
 	hold := w.awaitExplanation(pod, "held", func(e rig.Explanation) bool { return e.Hold.Held }).Hold
-	if object := w.get(pod); object.Spec.NodeName != "" || len(object.Status.Conditions) > 0 {
+	if object := w.get(pod); object.Spec.NodeName != "" ||
+		slices.ContainsFunc(object.Status.Conditions, func(c v1.PodCondition) bool { return c.Type != heldCondition }) {
 		w.t.Errorf("held pod %s is on node %q, with conditions %v", pod, object.Spec.NodeName, object.Status.Conditions)
 	}
 	return hold

@@ -21,6 +21,7 @@ func TestMain(m *testing.M) {
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
 
+	os.Setenv("SUNWARD_POD_GROUPS", "1") // For the control plane, whenever it starts.
 	var err error
 	if shared, err = rig.Up(context.Background(), true); errors.Is(err, rig.ErrNoPrograms) {
 		os.Exit(m.Run()) // Each test skips, and says why.

@@ -26,6 +26,8 @@ spec:
       expression: >-
         object.spec.?nodeName.orValue('') == '' &&
         !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'DaemonSet')
+    - name: is-in-no-pod-group
+      expression: "!has(dyn(object.spec).schedulingGroup) && !has(dyn(object.spec).workloadRef)"
     - name: is-not-critical
       expression: "!object.spec.?priorityClassName.orValue('').startsWith('system-')"
   mutations:

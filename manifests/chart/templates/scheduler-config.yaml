@@ -2,6 +2,7 @@
 {{- $args := dict "redis" (include "sunward.redisArgs" . | fromYaml) "policy" .Values.policy }}
 {{- with .Values.policies }}{{ $_ := set $args "policies" . }}{{ end }}
 {{- with include "sunward.defaultSite" . }}{{ $_ := set $args "defaultSite" . }}{{ end }}
+{{- if hasKey .Values.scheduler "maxHeldPriority" }}{{ $_ := set $args "maxHeldPriority" (int .Values.scheduler.maxHeldPriority) }}{{ end }}
 {{- if not .Values.shadow }}
 {{- $_ := set $args "releaseSwitch" (dict "namespace" .Release.Namespace "name" "sunward-switch") }}
 {{- end -}}

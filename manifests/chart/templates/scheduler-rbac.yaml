@@ -31,16 +31,32 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [deviceclasses, devicetaintrules, resourceclaims, resourceslices]
     verbs: [get, list, watch]
-  # How long a held pod's owners let it wait.
+  # Gang scheduling, where the cluster has it.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [podgroups, workloads]
+    verbs: [get, list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [podgroups/status]
+    verbs: [patch, update]
+  # Whether a pod's owners let it wait, and how long.
   - apiGroups: [batch]
     resources: [cronjobs, jobs]
     verbs: [get]
   - apiGroups: [argoproj.io]
-    resources: [workflows]
+    resources: [cronworkflows, workflows]
     verbs: [get]
   - apiGroups: [tekton.dev]
-    resources: [pipelineruns]
+    resources: [pipelineruns, taskruns]
     verbs: [get]
+  - apiGroups: [jobset.x-k8s.io]
+    resources: [jobsets]
+    verbs: [get]
+  {{- range .Values.scheduler.readOwners }}
+  {{- $name := splitn "." 2 . }}
+  - apiGroups: [{{ quote $name._1 }}]
+    resources: [{{ quote $name._0 }}]
+    verbs: [get]
+  {{- end }}
   # Binding, and saying how it went.
   - apiGroups: [""]
     resources: [pods/binding]

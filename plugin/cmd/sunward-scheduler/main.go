@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/server"
 	"k8s.io/component-base/cli"
 	cliflag "k8s.io/component-base/cli/flag"
@@ -84,10 +85,16 @@ func run(opts *options.Options, shadow bool) error {
 	if shadow {
 		return runShadow(ctx, opts, configuration)
 	}
-	return runScheduler(ctx, opts)
+	own := opts.ComponentGlobalsRegistry.EffectiveVersionFor(compatibility.DefaultKubeComponent).EmulationVersion()
+	if mayAdoptGangs(own) {
+		if err := adoptGangs(ctx, opts, configuration); err != nil {
+			return err
+		}
+	}
+	return runScheduler(ctx, opts, own)
 }
 
-func runScheduler(ctx context.Context, opts *options.Options) error {
+func runScheduler(ctx context.Context, opts *options.Options, own *version.Version) error {
 	var process sunward.Process
 	var argsErr error // Setup passes on only the text of an error.
 	config, sched, err := app.Setup(ctx, opts, app.WithPlugin(sunward.Name,
@@ -111,9 +118,11 @@ func runScheduler(ctx context.Context, opts *options.Options) error {
 	if err != nil {
 		return nil // It was asked to stop.
 	}
-	own := opts.ComponentGlobalsRegistry.EffectiveVersionFor(compatibility.DefaultKubeComponent).EmulationVersion()
 	if err := checkSkew(own, serverVersion); err != nil {
 		return err
+	}
+	if mayAdoptGangs(own) && canListPodGroups(ctx, config.Client) {
+		return failure{errGangsFoundLate}
 	}
 	// Run gives an error even when it was asked to stop.
 	if err := app.Run(ctx, config, sched); ctx.Err() == nil {

@@ -62,6 +62,22 @@ func (r *Rig) Status(ctx context.Context) (status Status, err error) {
 	return status, err
 }
 
+// ListedHold is a part of what `sunward holds` says of a pod.
+type ListedHold struct {
+	Name, Reason  string
+	SinceS        float64 `json:"since_s"`
+	StartS        float64 `json:"start_s"`
+	LatestStartS  float64 `json:"latest_start_s"`
+	SavingCarbonG float64 `json:"saving_carbon_g"`
+}
+
+// Holds asks Redis for a namespace's held pods.
+func (r *Rig) Holds(ctx context.Context, namespace string) ([]ListedHold, error) {
+	var answer struct{ Holds []ListedHold }
+	err := r.ask(ctx, &answer, "holds", "--redis", r.redisAddress, "--namespace", namespace)
+	return answer.Holds, err
+}
+
 // Explanation is a part of what `sunward explain` says.
 type Explanation struct {
 	StartS   float64 `json:"start_s"`

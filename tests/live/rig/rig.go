@@ -24,6 +24,8 @@ var ErrNoPrograms = errors.New("SUNWARD_BIN and SUNWARD_TOOLS are not set: run m
 type Rig struct {
 	Dir    string               // Holds every file and log.
 	Client kubernetes.Interface // An administrator's.
+	// Its schedulers use the cluster's PodGroups. Otherwise they run as in a cluster that has none.
+	Gangs bool
 
 	root, bin, tools string
 	config           *rest.Config

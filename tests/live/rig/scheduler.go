@@ -68,6 +68,9 @@ func (r *Rig) StartScheduler(config Config) (*Scheduler, error) {
 	if err := os.WriteFile(container.File(schedulerConfigFile), content, 0o600); err != nil {
 		return nil, err
 	}
+	if !r.Gangs {
+		container.Args = append(container.Args, "--feature-gates=GenericWorkload=false")
+	}
 	process, err := container.Start()
 	if err != nil {
 		return nil, err
