@@ -1,13 +1,11 @@
 package hold
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"sunward.dev/sunward/internal/libscore"
 )
@@ -50,8 +48,10 @@ func (p *planner) tellPlan(w *waiter, now time.Time) {
 	// The recorder folds events of one reason and action into the first, and drops their notes.
 	action := fmt.Sprint("Plan", w.told.count)
 	p.tell(w, v1.EventTypeNormal, reasonHeld, action, w.hold.String())
-	if uid := w.ownerUID(); uid != "" && cmp.Or(p.speakers[uid], w) == w {
-		p.speakers[uid] = w
+	if who := w.known.nearest; w.speaksFor.uid == "" && who.uid != "" && !p.spokenFor[who.uid] {
+		p.spokenFor[who.uid], w.speaksFor = true, who
+	}
+	if w.speaksFor.uid != "" {
 		p.tellOwner(w, reasonHeld, action, w.hold.String())
 	}
 
@@ -62,30 +62,22 @@ func (p *planner) tellPlan(w *waiter, now time.Time) {
 	p.checkCondition(w.pod)
 }
 
-// ownerUID is empty for a pod whose owner is not to be told.
-func (w *waiter) ownerUID() types.UID {
-	if w.known == nil {
-		return ""
-	}
-	return w.known.nearest.uid
-}
-
 func (p *planner) tellOwner(w *waiter, reason, action, note string) {
-	who := w.known.nearest
+	who := w.speaksFor
 	regarding := &v1.ObjectReference{APIVersion: who.GroupVersion().String(), Kind: who.Kind, Namespace: w.pod.Namespace, Name: who.name, UID: who.uid}
 	w.profile.Events.Eventf(regarding, w.pod, v1.EventTypeNormal, reason, action, "Pod %s: %.750s", w.pod.Name, note)
 }
 
 // stopSpeaking lets the next pod that is told of its plan speak for the owner.
 func (p *planner) stopSpeaking(w *waiter) {
-	uid := w.ownerUID()
-	if p.speakers[uid] != w {
+	if w.speaksFor.uid == "" {
 		return
 	}
-	delete(p.speakers, uid)
 	if w.released && p.heldNews.TryAccept() {
 		p.tellOwner(w, reasonReleased, "Releasing", "No longer held.")
 	}
+	delete(p.spokenFor, w.speaksFor.uid)
+	w.speaksFor = owner{}
 }
 
 func (p *planner) tellRelease(w *waiter) {

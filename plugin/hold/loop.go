@@ -48,15 +48,15 @@ type planner struct {
 	asker     *asker
 	sweep     sweep
 	heldNews  flowcontrol.PassiveRateLimiter
-	speakers  map[types.UID]*waiter // By owner: the one pod whose events it gets too.
+	spokenFor map[types.UID]bool // Owners that get the events of one of their pods.
 }
 
 func newPlanner(ctx context.Context, h *Holder, client kubernetes.Interface) *planner {
 	p := &planner{
-		Holder:   h,
-		speakers: map[types.UID]*waiter{},
-		logger:   klog.FromContext(ctx),
-		heldNews: flowcontrol.NewTokenBucketPassiveRateLimiterWithClock(heldEventsPerS, heldEventsAtOnce, h.clock),
+		Holder:    h,
+		spokenFor: map[types.UID]bool{},
+		logger:    klog.FromContext(ctx),
+		heldNews:  flowcontrol.NewTokenBucketPassiveRateLimiterWithClock(heldEventsPerS, heldEventsAtOnce, h.clock),
 	}
 	p.asker = newAsker(newOwners(client, h.namespaces, h.clock), h.clock, h.wakeUp, p.changedAnswer)
 	return p

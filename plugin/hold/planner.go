@@ -36,6 +36,7 @@ type progress struct {
 	nodes            *account.NodeTable // That its candidates were last checked against.
 	hold             *libscore.Hold     // Nil until it is planned.
 	told             told
+	speaksFor        owner   // That gets its events too.
 	usualUtilization float64 // As known at its first plan, so that no later sample is news.
 }
 

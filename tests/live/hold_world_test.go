@@ -1,7 +1,6 @@
 package live
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -159,17 +158,7 @@ func (w *holdWorld) awaitHeldCount(count int) {
 }
 
 // awaitPodOf gives the name of the pod that a Job's controller makes.
-func (w *holdWorld) awaitPodOf(job string) (name string) {
-	w.await(func() error {
-		list, err := w.pods.List(w.ctx, metav1.ListOptions{LabelSelector: "job-name=" + job})
-		if err != nil || len(list.Items) == 0 {
-			return errors.Join(err, fmt.Errorf("job %s has no pod", job))
-		}
-		name = list.Items[0].Name
-		return nil
-	})
-	return name
-}
+func (w *holdWorld) awaitPodOf(job string) string { return w.awaitPodsOf(job, 1)[0] }
 
 func (w *holdWorld) expectNear(what string, got, want, tolerance float64) {
 	w.t.Helper()
