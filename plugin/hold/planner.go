@@ -118,6 +118,19 @@ func (w *waiter) isSettled() bool {
 	return !w.mayWait() && w.hasDefaults && (hasOwnTerms || !questionOf(w.pod).hasOwners())
 }
 
+func (w *waiter) ownersLimits() limits {
+	if w.known == nil {
+		return limits{}
+	}
+	return w.known.limitsOf(w.pod)
+}
+
+// A pod that its own terms may make due before its owners are read is planned without them.
+func (p *planner) cannotAwaitOwners(w *waiter) bool {
+	return w.hasDefaults && describe.AsksToWait(w.pod.Annotations) &&
+		w.dueS <= p.account.Cluster().SimulatedS(p.clock.Now().Add(askingTimeout))
+}
+
 // dueS is about when a pod must start. It only orders the work: libscore finds the latest start.
 func (p *planner) dueS(w *waiter) float64 {
 	if !w.mayWait() || w.exemption != "" {
@@ -127,10 +140,7 @@ func (p *planner) dueS(w *waiter) float64 {
 	if w.hold != nil {
 		dueS = w.hold.LatestStartS()
 	}
-	var owners limits
-	if w.known != nil {
-		owners = w.known.limitsOf(w.pod)
-	}
+	owners := w.ownersLimits()
 	if w.wishes.MaxDelayS > 0 {
 		dueS = min(dueS, cluster.SimulatedS(earlier(w.arrival, earlier(owners.since, owners.workflowSince)))+w.wishes.MaxDelayS)
 	}
@@ -159,13 +169,13 @@ func (p *planner) reconcile(w *waiter) {
 		p.releaseUntold(w, "switch")
 	case p.ReleasesAll():
 		p.release(w)
-	case !w.isSettled() && !p.asker.knows(w):
+	case !w.isSettled() && !p.asker.knows(w) && !p.cannotAwaitOwners(w):
 	case w.exemption != "" && (mayWait || (w.known != nil && w.known.malformed)):
 		p.tellExempt(w)
 		p.releaseUntold(w, "exempt")
 	case !mayWait:
 		p.release(w)
-	case w.known.err != nil:
+	case w.known != nil && w.known.err != nil:
 		p.giveUp(w, w.known.err)
 	default:
 		w.hadOwnTerms = describe.AsksToWait(w.pod.Annotations)
@@ -174,7 +184,7 @@ func (p *planner) reconcile(w *waiter) {
 }
 
 func (p *planner) plan(w *waiter) {
-	wishes, owners := w.wishes, w.known.limitsOf(w.pod)
+	wishes, owners := w.wishes, w.ownersLimits()
 	w.nodes = p.account.Nodes()
 	if w.hold == nil {
 		w.usualUtilization = p.account.UsualUtilization(wishes)
@@ -283,6 +293,7 @@ func (p *planner) admit(w *waiter) {
 	p.mutex.Unlock()
 	p.stopSpeaking(w)
 	p.checkStaleCondition(w.pod)
+	p.asker.unasked.remove(w)
 	p.unpark(w.pod.UID)
 	w.profile.Queue.Activate(p.logger, map[string]*v1.Pod{string(w.pod.UID): w.pod})
 }

@@ -273,13 +273,26 @@ func TestTheOwnerOfTheMostUrgentPodIsReadFirst(t *testing.T) {
 	f.apiMutex.Lock() // No answer comes yet.
 	f.add(patientPods(many, func(name string) string { return name })...)
 	f.turnUntil("all to wait for their owners", f.unplanned.isEmpty)
-	f.add(waitingPod("urgent", "2s", "a", "urgent"))
+	f.add(waitingPod("urgent", "1m", "a", "urgent"))
 	f.turn(t.Context())
 	f.apiMutex.Unlock()
 
 	testbed.Await(t, "the first answers", func() bool { return len(f.asker.answers) == questionsAtOnce })
 	if f.turn(t.Context()); f.asker.asked[questionOf(f.waiters["urgent"].pod)] == nil {
 		t.Error("it was not asked about next")
+	}
+}
+
+func TestADuePodDoesNotWaitForASlowAPIServer(t *testing.T) {
+	f := newFixture(t)
+	f.Lead()
+	f.apiMutex.Lock() // No answer comes.
+	defer f.apiMutex.Unlock()
+	f.add(waitingPod("patient", "24h", "a", "patient"), waitingPod("urgent", "2s", "a", "urgent"))
+	f.pass(time.Second)
+	f.expectReleasedWithin(1, "urgent")
+	if f.heldCount() > 0 {
+		t.Error("a pod with time to spare was planned before its Job was read")
 	}
 }
 
