@@ -70,7 +70,7 @@ static inline bool swi_read_sized(void *defaults, size_t our_size, const void *g
 {
     size_t size = swi_stated_size(given, our_size);
     for (size_t i = our_size; i < size; i++)
-        if (((const char *)given)[i])
+        if (memcmp((const char *)given + i, "", 1) != 0)
             return false;
     if (size)
         swi_copy_fields(defaults, given, size, our_size);

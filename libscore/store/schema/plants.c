@@ -162,7 +162,7 @@ static void add_generator(decoded_site *out, size_t index)
 static void decode_generators(json_reader *reader, const cJSON *root, decoded_site *out)
 {
     sw_site *site = &out->site;
-    const cJSON *items[SW_GENERATORS_MAX];
+    const cJSON *items[SW_GENERATORS_MAX] = {0};
     out->plant.generator_count =
         read_items(reader, root, "generators", cJSON_Object, items, SW_GENERATORS_MAX);
     out->signals[SW_GENERATION_W] = (forecast_room){0};
