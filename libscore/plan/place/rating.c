@@ -176,10 +176,12 @@ void swi_rating_find_scores(swi_rating *rating)
     if (summary->known < rating->candidate_count)
         give_unknown_the_mean(rating, table->scores, id_count + 1);
     shun_claimed_room(rating);
-    if (rating->reserved < id_count)
-        for (size_t id = 0; id <= id_count; id++)
-            table->scores[id] =
-                id == rating->reserved ? 100 : table->scores[id] * UNRESERVED_SCORE_MAX / 100;
+    if (rating->reserved >= id_count)
+        return;
+    for (size_t id = 0; id <= id_count; id++)
+        if (table->scores[id] != SWI_UNSCORED)
+            table->scores[id] = table->scores[id] * UNRESERVED_SCORE_MAX / 100;
+    table->scores[rating->reserved] = 100;
 }
 
 static void copy_scores(const swi_rating *rating, uint8_t *restrict scores)

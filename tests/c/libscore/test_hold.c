@@ -222,6 +222,14 @@ static void test_a_released_pod_is_steered_to_its_node(void **state)
     uint8_t scores[2];
     assert_int_equal(sw_cluster_score(c->cluster, &request, scores), SW_OK);
     assert_memory_equal(scores, ((uint8_t[]){70, 100}), 2);
+
+    /* A replica's candidates are narrowed first, which leaves out a node that is not known yet. */
+    sw_pod sibling = pod_of("sibling", 1);
+    sibling.service = pod.service = "web";
+    assert_int_equal(sw_cluster_set_pod(c->cluster, &sibling, "a-1", NOON_S), SW_OK);
+    ids[0] = SW_NO_NODE;
+    assert_int_equal(sw_cluster_score(c->cluster, &request, scores), SW_OK);
+    assert_memory_equal(scores, ((uint8_t[]){0, 100}), 2);
 }
 
 /* The second paper's example: four hours of work around a peak, here at 18:30. */
