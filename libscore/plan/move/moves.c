@@ -280,7 +280,8 @@ static bool relieve(plan *p, swi_mover *mover)
 {
     const swi_shape *shape = mover->from->shape;
     double relieved_cpu = swi_min(-spare_cpu(mover->from), swi_used_cpu(shape, &mover->requests));
-    if (p->count == p->capacity || !(relieved_cpu > 0) ||
+    /* A node that reports no cores at all says nothing of what it can do. */
+    if (p->count == p->capacity || !(relieved_cpu > 0) || shape->reference_cpu == 0 ||
         !((mover->to = best_target(p, mover, true)) || (mover->to = best_target(p, mover, false))))
         return false;
     group g = {mover, 1, SW_MOVE_OVERLOADED};

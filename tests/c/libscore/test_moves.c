@@ -129,12 +129,25 @@ static void test_any_policy_relieves_an_overload_and_causes_none(void **state)
     assert_true(moves[0].to == cool && moves[0].reason == SW_MOVE_OVERLOADED);
 }
 
+static void test_a_node_that_reports_no_cores_is_not_overloaded(void **state)
+{
+    small_cluster *c = *state;
+    sw_node node = sleeper("blank", "a", SW_AWAKE);
+    node.cpu = 0;
+    set_node(c, node);
+    add_node(c, "cool", "a");
+    sw_pod pod = long_pod("p", 1);
+    run(c, &pod, "blank");
+    assert_int_equal(plan(c, &(sw_movable_pod){&pod, -INFINITY}, 1, &(sw_move){0}, 1), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_when_one_pod_moves),
         cluster_test(test_a_node_is_emptied_whole_or_not_at_all),
         cluster_test(test_any_policy_relieves_an_overload_and_causes_none),
+        cluster_test(test_a_node_that_reports_no_cores_is_not_overloaded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
