@@ -23,7 +23,7 @@ typedef struct {
     const swi_hold *hold;
     const swi_starts *starts;
     swi_node *last_node; /* Of its last plan, or NULL. */
-    uint64_t likeness;   /* The same for pods of about its size and length. */
+    uint64_t likeness;   /* The same for its tenant's pods of about its size and length. */
 } swi_room_search;
 
 swi_room_search swi_room_search_for(const swi_question *question, const swi_hold *hold,

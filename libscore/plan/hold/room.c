@@ -34,6 +34,9 @@ swi_room_search swi_room_search_for(const swi_question *question, const swi_hold
                                 octave_of(starts->room_s / SWI_CELL_S));
     for (size_t r = 0; r < SWI_RESOURCE_COUNT; r++)
         likeness = hash_in(likeness, octave_of(hold->arrival.size.of[r]));
+    /* A larger pod passes room that a like one could take. That must not cost another tenant. */
+    for (const char *c = hold->pod.tenant; *c; c++)
+        likeness = hash_in(likeness, (unsigned char)*c);
     return (swi_room_search){question, hold, starts,
                              swi_names_find(cluster->nodes, hold->view.planned.node), likeness};
 }

@@ -21,17 +21,28 @@ static void set_dip(small_cluster *c)
     set_site(c, site);
 }
 
-static sw_hold hold_for(small_cluster *c, const char *uid, double cpu, double max_delay_s)
+static sw_pod job_of(const char *tenant, const char *uid, double cpu, double duration_s)
 {
     sw_pod pod = pod_of(uid, cpu);
-    pod.duration_s = HOUR_S;
-    sw_request request = request_for(c, &pod, NOON_S);
+    pod.tenant = tenant;
+    pod.duration_s = duration_s;
+    return pod;
+}
+
+static sw_hold hold_request(small_cluster *c, sw_request request, double max_delay_s)
+{
     sw_hold_terms terms = SW_HOLD_TERMS_INIT;
-    terms.since_wall_s = NOON_S;
+    terms.since_wall_s = request.wall_s;
     terms.max_delay_s = max_delay_s;
     sw_hold out = {0};
     assert_int_equal(sw_cluster_hold(c->cluster, &request, &terms, &out), SW_OK);
     return out;
+}
+
+static sw_hold hold_for(small_cluster *c, const char *uid, double cpu, double max_delay_s)
+{
+    sw_pod pod = job_of("", uid, cpu, HOUR_S);
+    return hold_request(c, request_for(c, &pod, NOON_S), max_delay_s);
 }
 
 static void claim(small_cluster *c, sw_claim given)
@@ -131,6 +142,27 @@ static void test_a_pod_that_fits_nowhere_weighs_on_nobody(void **state)
     assert_near(hold_for(c, "q", 4, 12 * HOUR_S).start_s, DIP_S, 0);
 }
 
+static void run_on(small_cluster *c, sw_pod pod, const char *node, double start_s)
+{
+    assert_int_equal(sw_cluster_set_pod(c->cluster, &pod, node, start_s), SW_OK);
+}
+
+static void test_a_tenants_larger_pod_hides_no_room_from_another(void **state)
+{
+    small_cluster *c = *state;
+    set_dip(c);
+    for (int i = 0; i < 20; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "a-%d", i);
+        add_node(c, name, "a");
+        run_on(c, pod_of(name, 7), name, NOON_S);
+    }
+    sw_pod large = job_of("other", "large", 15, HOUR_S);
+    assert_int_equal(hold_request(c, request_for(c, &large, NOON_S), 12 * HOUR_S).reason,
+                     SW_RELEASED_NO_ROOM);
+    assert_near(hold_for(c, "p", 9, 12 * HOUR_S).start_s, DIP_S, 0);
+}
+
 static sw_node_id place(small_cluster *c, double cpu)
 {
     sw_pod pod = pod_of("p", cpu);
@@ -174,6 +206,7 @@ int main(void)
         cluster_test(test_a_hold_keeps_off_claimed_room),
         cluster_test(test_a_due_pod_is_reviewed_before_all_others),
         cluster_test(test_a_pod_that_fits_nowhere_weighs_on_nobody),
+        cluster_test(test_a_tenants_larger_pod_hides_no_room_from_another),
         cluster_test(test_a_pod_is_placed_by_its_whole_draw),
         cluster_test(test_a_pod_is_placed_under_the_import_limit),
     };
