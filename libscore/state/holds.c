@@ -8,6 +8,8 @@
 /* Room that comes free is offered to this many queued pods at most, from among the first so many.
  * The rest keep their reservations. */
 enum { OFFERS_MAX = 8, OFFER_REACH = 64 };
+/* A released pod that has not started by then is kept from it by something other than room. */
+#define UNUSED_ROOM_KEPT_S SWI_HOUR_S
 
 swi_hold *swi_hold_add(sw_cluster *cluster, const sw_pod *pod)
 {
@@ -122,11 +124,14 @@ void swi_holds_begin_round(sw_cluster *cluster)
     holds->rounds++;
     await_next_round(cluster);
     SWI_EACH(swi_hold, hold, holds->by_uid) {
-        if (!hold->view.held)
-            continue;
-        leave_queue(holds, hold);
-        swi_ideas_withdraw(cluster, &hold->reservation);
-        swi_heap_put(&holds->round, &hold->turn, hold->view.latest_start_s);
+        if (hold->view.held) {
+            leave_queue(holds, hold);
+            swi_ideas_withdraw(cluster, &hold->reservation);
+            swi_heap_put(&holds->round, &hold->turn, hold->view.latest_start_s);
+        } else if (holds->round_s - hold->view.start_s > UNUSED_ROOM_KEPT_S) {
+            swi_ideas_withdraw(cluster, &hold->reservation);
+            swi_arrival_count(cluster, &hold->arrival, NULL);
+        }
     }
 }
 

@@ -41,7 +41,7 @@ static inline swi_node *swi_hold_node(const swi_hold *hold)
 
 /* Holds it until its start, or its latest start if that is sooner. */
 void swi_hold_wait(sw_cluster *cluster, swi_hold *hold);
-/* Final. It keeps its reservation until it runs. */
+/* Final. It keeps its reservation until it runs, or a round finds it long unused. */
 void swi_hold_release(sw_cluster *cluster, swi_hold *hold, sw_hold_reason reason, double now_s);
 
 /* Takes back every reservation, so that reviews hand the room out again, most urgent first. */

@@ -163,6 +163,22 @@ static void test_a_tenants_larger_pod_hides_no_room_from_another(void **state)
     assert_near(hold_for(c, "p", 9, 12 * HOUR_S).start_s, DIP_S, 0);
 }
 
+static void test_a_released_pod_that_never_starts_gives_up_its_room(void **state)
+{
+    small_cluster *c = *state;
+    set_dip(c);
+    add_node(c, "a-1", "a");
+    sw_pod stuck = job_of("other", "stuck", 16, 24 * HOUR_S), pod = job_of("", "p", 4, HOUR_S);
+    assert_string_equal(hold_request(c, request_for(c, &stuck, NOON_S), 0).planned.node, "a-1");
+
+    double later_s = NOON_S + 2 * HOUR_S;
+    sw_hold hold = hold_request(c, request_for(c, &pod, later_s), 12 * HOUR_S);
+    while (sw_cluster_review_hold(c->cluster, later_s, &hold) == SW_OK)
+        continue;
+    assert_true(hold.held);
+    assert_near(hold.start_s, DIP_S, 0);
+}
+
 static sw_node_id place(small_cluster *c, double cpu)
 {
     sw_pod pod = pod_of("p", cpu);
@@ -207,6 +223,7 @@ int main(void)
         cluster_test(test_a_due_pod_is_reviewed_before_all_others),
         cluster_test(test_a_pod_that_fits_nowhere_weighs_on_nobody),
         cluster_test(test_a_tenants_larger_pod_hides_no_room_from_another),
+        cluster_test(test_a_released_pod_that_never_starts_gives_up_its_room),
         cluster_test(test_a_pod_is_placed_by_its_whole_draw),
         cluster_test(test_a_pod_is_placed_under_the_import_limit),
     };
