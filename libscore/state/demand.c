@@ -60,7 +60,7 @@ static void count(const sw_cluster *cluster, const swi_arrival *arrival, double 
 {
     swi_demand believed = demand_of(arrival, arrival->believed_s), doubted = doubted_part(arrival);
     swi_demand_merge(&arrival->node->demand, &believed, times);
-    for (swi_pool *pool = cluster->pools; pool; pool = pool->next)
+    for (swi_pool *pool = cluster->pools; swi_pool_is_current(cluster, pool); pool = pool->next)
         if (swi_pool_has(cluster, pool, arrival->node))
             swi_demand_merge(&pool->demand, &believed, times);
     swi_demand_merge(&arrival->tenant->doubted, &doubted, times);

@@ -2,10 +2,14 @@
 
 #include <stdlib.h>
 
+#include <utlist.h>
+
 #include "base/resize.h"
 
 /* Pools that no hold uses are kept for the next like pod, but only this many. */
 enum { IDLE_POOLS_MAX = 8 };
+/* Every booking is laid on each pool that is kept up, so any more are made afresh when used. */
+enum { CURRENT_POOLS_MAX = 64 };
 
 static size_t candidate_count_of(const sw_cluster *cluster, const sw_node_id *candidates,
                                  size_t count)
@@ -49,7 +53,7 @@ static void lay(swi_pool *pool, const swi_booking *booking, int sign)
 
 void swi_pools_lay(const sw_cluster *cluster, const swi_booking *booking, int sign)
 {
-    for (swi_pool *pool = cluster->pools; pool; pool = pool->next)
+    for (swi_pool *pool = cluster->pools; swi_pool_is_current(cluster, pool); pool = pool->next)
         if (swi_pool_has(cluster, pool, booking->node))
             lay(pool, booking, sign);
 }
@@ -92,8 +96,6 @@ static void sort_into_banks(swi_pool *pool, size_t count)
 
 static bool bring_up_to_date(sw_cluster *cluster, swi_pool *pool)
 {
-    if (pool->fleet_version == cluster->fleet_version)
-        return true;
     size_t most = candidate_count_of(cluster, pool->candidates, pool->candidate_count);
     size_t bytes = swi_id_count(cluster) / 8 + 1, count = 0;
     if (!SWI_RESIZE(pool->has, bytes) || !SWI_RESIZE(pool->nodes, most + 1) ||
@@ -112,6 +114,33 @@ static bool bring_up_to_date(sw_cluster *cluster, swi_pool *pool)
     return true;
 }
 
+static void outdate(swi_pool *pool)
+{
+    free(pool->has);
+    free(pool->nodes);
+    free(pool->banks);
+    pool->has = NULL;
+    pool->nodes = NULL;
+    pool->banks = NULL;
+    pool->fleet_version = 0;
+}
+
+bool swi_pool_use(sw_cluster *cluster, swi_pool *pool)
+{
+    bool was_current = swi_pool_is_current(cluster, pool);
+    if (!was_current && !bring_up_to_date(cluster, pool))
+        return false;
+    DL_DELETE(cluster->pools, pool);
+    DL_PREPEND(cluster->pools, pool);
+    if (was_current)
+        return true;
+    for (size_t place = 0; pool && place < CURRENT_POOLS_MAX; place++)
+        pool = pool->next;
+    if (pool)
+        outdate(pool);
+    return true;
+}
+
 static bool is_for(const swi_pool *pool, const sw_node_id *candidates, size_t count,
                    const swi_size *least)
 {
@@ -123,26 +152,16 @@ static bool is_for(const swi_pool *pool, const sw_node_id *candidates, size_t co
            memcmp(candidates, pool->candidates, count * sizeof *candidates) == 0;
 }
 
-static void free_pool(swi_pool *pool)
-{
-    free(pool->candidates);
-    free(pool->has);
-    free(pool->nodes);
-    free(pool->banks);
-    free(pool);
-}
-
-/* The newest come first. */
 static void free_idle_pools(sw_cluster *cluster, size_t kept)
 {
-    for (swi_pool **link = &cluster->pools; *link;) {
-        swi_pool *pool = *link;
-        if (pool->users || (kept && kept--)) {
-            link = &pool->next;
-        } else {
-            *link = pool->next;
-            free_pool(pool);
-        }
+    for (swi_pool *pool = cluster->pools, *next; pool; pool = next) {
+        next = pool->next;
+        if (pool->users || (kept && kept--))
+            continue;
+        DL_DELETE(cluster->pools, pool);
+        outdate(pool);
+        free(pool->candidates);
+        free(pool);
     }
 }
 
@@ -159,8 +178,8 @@ static swi_pool *add_pool(sw_cluster *cluster, const sw_node_id *candidates, siz
         memcpy(pool->candidates, candidates, count * sizeof *candidates);
     pool->candidate_count = candidates ? count : 0;
     pool->least = *least;
-    pool->next = cluster->pools;
-    return cluster->pools = pool;
+    DL_APPEND(cluster->pools, pool);
+    return pool;
 }
 
 swi_pool *swi_pool_for(sw_cluster *cluster, const sw_node_id *candidates, size_t candidate_count,
@@ -172,7 +191,7 @@ swi_pool *swi_pool_for(sw_cluster *cluster, const sw_node_id *candidates, size_t
         pool = pool->next;
     if (!pool)
         pool = add_pool(cluster, candidates, candidate_count, &least);
-    if (!pool || !bring_up_to_date(cluster, pool))
+    if (!pool || !swi_pool_use(cluster, pool))
         return NULL;
     pool->users++;
     return pool;

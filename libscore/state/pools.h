@@ -16,7 +16,7 @@ typedef struct swi_pool {
     size_t candidate_count;
     swi_size least; /* No smaller node belongs to it. */
     size_t users;
-    struct swi_pool *next;
+    struct swi_pool *prev, *next; /* The last used first, so all that are current lead. */
 
     /* The rest holds while this is the cluster's. */
     uint64_t fleet_version;
@@ -35,13 +35,22 @@ typedef struct swi_pool {
  * memory. */
 swi_pool *swi_pool_for(sw_cluster *cluster, const sw_node_id *candidates, size_t candidate_count,
                        const swi_size *request);
+/* Brings it up to date, which lasts until the fleet changes or another is used. False if out of
+ * memory. */
+bool swi_pool_use(sw_cluster *cluster, swi_pool *pool);
 void swi_pool_let_go(swi_pool *pool); /* Accepts NULL. */
 void swi_pools_free(sw_cluster *cluster);
+
+/* Accepts NULL. */
+static inline bool swi_pool_is_current(const sw_cluster *cluster, const swi_pool *pool)
+{
+    return pool && pool->fleet_version == cluster->fleet_version;
+}
 
 static inline bool swi_pool_has(const sw_cluster *cluster, const swi_pool *pool,
                                 const swi_node *node)
 {
-    return pool->fleet_version == cluster->fleet_version && node->id != SW_NO_NODE &&
+    return swi_pool_is_current(cluster, pool) && node->id != SW_NO_NODE &&
            pool->has[node->id / 8] >> node->id % 8 & 1;
 }
 

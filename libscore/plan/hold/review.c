@@ -61,7 +61,7 @@ static void note_arrival(const swi_question *question, swi_hold *hold)
 static bool follow_fleet(sw_cluster *cluster, swi_hold *hold)
 {
     if (hold->fleet_version == cluster->fleet_version)
-        return true;
+        return swi_pool_use(cluster, hold->pool);
     swi_pool *pool = swi_pool_for(cluster, hold->pool->candidates, hold->pool->candidate_count,
                                   &hold->arrival.size);
     if (pool)

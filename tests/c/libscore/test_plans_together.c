@@ -5,6 +5,7 @@
 #include <sunward/move.h>
 #include <sunward/sleep.h>
 
+#include "state/pools.h"
 #include "support/check.h"
 #include "support/small_cluster.h"
 
@@ -163,6 +164,42 @@ static void test_a_tenants_larger_pod_hides_no_room_from_another(void **state)
     assert_near(hold_for(c, "p", 9, 12 * HOUR_S).start_s, DIP_S, 0);
 }
 
+static void test_few_pools_are_kept_up_and_the_rest_still_see_every_booking(void **state)
+{
+    enum { COUNT = 100 };
+    small_cluster *c = *state;
+    set_dip(c);
+    char names[COUNT][16];
+    for (int i = 0; i < COUNT; i++) {
+        snprintf(names[i], sizeof names[i], "a-%d", i);
+        sw_pod pod = job_of("", names[i], 9, HOUR_S);
+        sw_request request = request_for(c, &pod, NOON_S);
+        request.candidates = &(sw_node_id){add_node(c, names[i], "a")};
+        request.candidate_count = 1;
+        assert_true(hold_request(c, request, 12 * HOUR_S).held);
+    }
+    sw_hold hold;
+    for (int slot = 1; slot <= 2; slot++) {
+        int reviews = 0;
+        for (; sw_cluster_review_hold(c->cluster, NOON_S + slot * SW_SLOT_S, &hold) == SW_OK;
+             reviews++) {
+            assert_string_equal(hold.planned.node, hold.uid);
+            assert_near(hold.start_s, DIP_S, 0);
+        }
+        assert_int_equal(reviews, COUNT);
+    }
+    size_t current = 0;
+    for (const swi_pool *pool = c->cluster->pools; pool; pool = pool->next)
+        current += swi_pool_is_current(c->cluster, pool);
+    assert_int_equal(current, 64);
+
+    /* The first pod's pool is not kept up when its node fills. */
+    run_on(c, pod_of("service", 16), names[0], NOON_S + HOUR_S);
+    assert_int_equal(sw_cluster_review_hold(c->cluster, NOON_S + 3 * SW_SLOT_S, &hold), SW_OK);
+    assert_string_equal(hold.uid, names[0]);
+    assert_int_equal(hold.reason, SW_RELEASED_NO_ROOM);
+}
+
 static void test_a_released_pod_that_never_starts_gives_up_its_room(void **state)
 {
     small_cluster *c = *state;
@@ -223,6 +260,7 @@ int main(void)
         cluster_test(test_a_due_pod_is_reviewed_before_all_others),
         cluster_test(test_a_pod_that_fits_nowhere_weighs_on_nobody),
         cluster_test(test_a_tenants_larger_pod_hides_no_room_from_another),
+        cluster_test(test_few_pools_are_kept_up_and_the_rest_still_see_every_booking),
         cluster_test(test_a_released_pod_that_never_starts_gives_up_its_room),
         cluster_test(test_a_pod_is_placed_by_its_whole_draw),
         cluster_test(test_a_pod_is_placed_under_the_import_limit),
