@@ -20,7 +20,7 @@ static double fade(double age_s)
 void swi_demand_merge(swi_demand *sum, const swi_demand *part, double times)
 {
     double age_s = part->last_s - sum->last_s;
-    if (sum->last_s == 0 || age_s < -FORGET_S) {
+    if (sum->last_s == 0) {
         if (part->last_s == 0)
             return;
         *sum = (swi_demand){.last_s = part->last_s};
@@ -33,6 +33,26 @@ void swi_demand_merge(swi_demand *sum, const swi_demand *part, double times)
         sum->length.of[r] = sum->length.of[r] * kept + part->length.of[r] * added;
         sum->urgent.of[r] = sum->urgent.of[r] * kept + part->urgent.of[r] * added;
     }
+}
+
+static bool is_forgotten(const sw_cluster *cluster, const swi_demand *demand)
+{
+    return demand->last_s > cluster->calendar.now_s + FORGET_S;
+}
+
+void swi_demand_recall(const sw_cluster *cluster, swi_demand *sum, const swi_demand *part,
+                       double times)
+{
+    if (!is_forgotten(cluster, part))
+        swi_demand_merge(sum, part, times);
+}
+
+/* Pods are reported at any time, so the calendar's present may be an old one. */
+static void record(const sw_cluster *cluster, swi_demand *sum, const swi_demand *part, double times)
+{
+    if (is_forgotten(cluster, sum) && sum->last_s > part->last_s + FORGET_S)
+        *sum = (swi_demand){0};
+    swi_demand_merge(sum, part, times);
 }
 
 static swi_demand demand_of(const swi_arrival *arrival, double run_s)
@@ -59,11 +79,11 @@ static swi_demand doubted_part(const swi_arrival *arrival)
 static void count(const sw_cluster *cluster, const swi_arrival *arrival, double times)
 {
     swi_demand believed = demand_of(arrival, arrival->believed_s), doubted = doubted_part(arrival);
-    swi_demand_merge(&arrival->node->demand, &believed, times);
+    record(cluster, &arrival->node->demand, &believed, times);
     for (swi_pool *pool = cluster->pools; swi_pool_is_current(cluster, pool); pool = pool->next)
         if (swi_pool_has(cluster, pool, arrival->node))
-            swi_demand_merge(&pool->demand, &believed, times);
-    swi_demand_merge(&arrival->tenant->doubted, &doubted, times);
+            swi_demand_recall(cluster, &pool->demand, &believed, times);
+    record(cluster, &arrival->tenant->doubted, &doubted, times);
 }
 
 void swi_arrival_count(sw_cluster *cluster, swi_arrival *arrival, swi_node *node)
@@ -141,14 +161,15 @@ void swi_tenants_forget(sw_cluster *cluster, double now_s)
 static swi_demand seen_by(const sw_cluster *cluster, const swi_pool *pool, const swi_arrival *own)
 {
     swi_demand seen = {.last_s = cluster->calendar.now_s}, doubted = own->tenant->doubted;
-    swi_demand_merge(&seen, &pool->demand, 1);
+    swi_demand_recall(cluster, &seen, &pool->demand, 1);
     if (own->node) {
         swi_demand believed = demand_of(own, own->believed_s), not_believed = doubted_part(own);
         if (swi_pool_has(cluster, pool, own->node))
-            swi_demand_merge(&seen, &believed, -1);
+            swi_demand_recall(cluster, &seen, &believed, -1);
         swi_demand_merge(&doubted, &not_believed, -1);
     }
-    swi_demand_merge(&seen, &doubted, swi_size_share(&pool->capacity, &cluster->table.capacity));
+    swi_demand_recall(cluster, &seen, &doubted,
+                      swi_size_share(&pool->capacity, &cluster->table.capacity));
     return seen;
 }
 

@@ -21,6 +21,9 @@ typedef struct {
 } swi_demand;
 
 void swi_demand_merge(swi_demand *sum, const swi_demand *part, double times);
+/* The same, unless the part is from before the clock was set far back. */
+void swi_demand_recall(const sw_cluster *cluster, swi_demand *sum, const swi_demand *part,
+                       double times);
 
 typedef struct {
     swi_named key;

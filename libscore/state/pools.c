@@ -58,13 +58,13 @@ void swi_pools_lay(const sw_cluster *cluster, const swi_booking *booking, int si
             lay(pool, booking, sign);
 }
 
-static void take_in(swi_pool *pool, const swi_node *node)
+static void take_in(const sw_cluster *cluster, swi_pool *pool, const swi_node *node)
 {
     pool->has[node->id / 8] |= 1U << node->id % 8;
     swi_size size = swi_size_of(&node->allocatable);
     for (size_t r = 0; r < SWI_RESOURCE_COUNT; r++)
         pool->capacity.of[r] += size.of[r];
-    swi_demand_merge(&pool->demand, &node->demand, 1);
+    swi_demand_recall(cluster, &pool->demand, &node->demand, 1);
     for (const swi_booking *booking = node->bookings; booking; booking = booking->next)
         lay(pool, booking, +1);
 }
@@ -108,7 +108,7 @@ static bool bring_up_to_date(sw_cluster *cluster, swi_pool *pool)
     for (size_t i = 0; i < most; i++) {
         swi_node *node = member_at(cluster, pool->candidates, i, &pool->least);
         if (node && !swi_pool_has(cluster, pool, node))
-            take_in(pool, pool->nodes[count++] = node);
+            take_in(cluster, pool, pool->nodes[count++] = node);
     }
     sort_into_banks(pool, count);
     return true;

@@ -216,6 +216,37 @@ static void test_a_released_pod_that_never_starts_gives_up_its_room(void **state
     assert_near(hold.start_s, DIP_S, 0);
 }
 
+/* With another node's last arrival that far from noon. */
+static bool waits_in_a_busy_cluster(small_cluster *c, const char *node, double days)
+{
+    set_dip(c);
+    add_node(c, "a-1", "a");
+    add_node(c, "a-2", "a");
+    run_on(c, job_of("", "lone", 1, HOUR_S), node, NOON_S + days * 24 * HOUR_S);
+    assert_int_equal(sw_cluster_end_pod(c->cluster, "lone", NOON_S + (days * 24 + 1) * HOUR_S),
+                     SW_OK);
+    for (int hour = -48; hour < 0; hour++) {
+        run_on(c, job_of("", "batch", 30, HOUR_S), "a-1", NOON_S + hour * HOUR_S);
+        assert_int_equal(sw_cluster_end_pod(c->cluster, "batch", NOON_S + (hour + 1) * HOUR_S),
+                         SW_OK);
+    }
+    return hold_for(c, "p", 8, 12 * HOUR_S).held;
+}
+
+static void test_an_arrival_months_away_does_not_hide_todays_demand(void **state)
+{
+    static const struct {
+        const char *node;
+        double days; /* Ahead, if the clock has been set back since. */
+    } rows[] = {{"a-2", -3}, {"a-2", -90}, {"a-2", 90}, {"a-1", -90}, {"a-1", 90}};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        small_cluster_teardown(state);
+        small_cluster_setup(state);
+        if (waits_in_a_busy_cluster(*state, rows[i].node, rows[i].days))
+            fail_msg("held after an arrival on %s at day %g", rows[i].node, rows[i].days);
+    }
+}
+
 static sw_node_id place(small_cluster *c, double cpu)
 {
     sw_pod pod = pod_of("p", cpu);
@@ -262,6 +293,7 @@ int main(void)
         cluster_test(test_a_tenants_larger_pod_hides_no_room_from_another),
         cluster_test(test_few_pools_are_kept_up_and_the_rest_still_see_every_booking),
         cluster_test(test_a_released_pod_that_never_starts_gives_up_its_room),
+        cluster_test(test_an_arrival_months_away_does_not_hide_todays_demand),
         cluster_test(test_a_pod_is_placed_by_its_whole_draw),
         cluster_test(test_a_pod_is_placed_under_the_import_limit),
     };
