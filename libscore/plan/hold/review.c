@@ -180,7 +180,8 @@ void swi_review(sw_cluster *cluster, swi_hold *hold, double wall_s)
         await_data(&question, hold);
     } else if (!bounded) {
         swi_hold_release(cluster, hold, SW_RELEASED_NO_RUN_TIME, question.now_s);
-    } else if (!follow_fleet(cluster, hold) || !swi_choose_start(&question, hold, &choice)) {
+    } else if (!swi_is_time(question.now_s) || !follow_fleet(cluster, hold) ||
+               !swi_choose_start(&question, hold, &choice)) {
         keep_last_plan(&question, hold);
     } else {
         if (!hold->planned_before)
