@@ -108,7 +108,7 @@ typedef struct {
     bool measured; /* Then measured_cpu stands in for cpu times utilization. */
     bool daemon;   /* It belongs to its node, and does not keep that awake. */
     bool pinned;   /* Neither it nor its like could follow a data set to another site. */
-    /* Its namespace. No tenant's pods can keep another's from waiting. NULL or empty for none. */
+    /* Its namespace. One that overstates run times is believed less. NULL or empty for none. */
     const char *tenant;
     /* Pods of one service are kept apart: see spread.h. Name each revision of a rollout apart, and
      * none for a pod that is being deleted. NULL or empty for none. */
