@@ -249,6 +249,15 @@ int swi_pods_that_fit(swi_node *node, const swi_resources *requests, swi_cells c
     return (int)count;
 }
 
+bool swi_may_ever_fit(swi_node *node, const swi_resources *requests)
+{
+    const swi_line *line = line_of(node);
+    swi_size size = swi_size_of(requests), left = swi_size_of(&node->allocatable);
+    for (size_t r = 0; line && r < SWI_RESOURCE_COUNT; r++)
+        left.of[r] = swi_max(left.of[r] - line->of[r].always, 0);
+    return swi_size_within(&size, &left);
+}
+
 int swi_pods_that_fit_now(const sw_cluster *cluster, const swi_node *node,
                           const swi_resources *requests, int wanted)
 {

@@ -95,7 +95,9 @@ swi_cells swi_cells_of(const sw_cluster *cluster, double start_s, double run_s);
  * is made when it is first asked for, so this is 0 if out of memory. */
 int swi_pods_that_fit(struct swi_node *node, const swi_resources *requests, swi_cells cells,
                       int wanted);
-/* The same for pods that start at once, which pass over what is only planned. */
+/* False if what is booked for the whole window leaves no room for one. */
+bool swi_may_ever_fit(struct swi_node *node, const swi_resources *requests);
+/* As swi_pods_that_fit, for pods that start at once, which pass over what is only planned. */
 int swi_pods_that_fit_now(const sw_cluster *cluster, const struct swi_node *node,
                           const swi_resources *requests, int wanted);
 

@@ -22,16 +22,17 @@ typedef struct {
     const swi_question *question;
     const swi_hold *hold;
     const swi_starts *starts;
-    swi_node *last_node; /* Of its last plan, or NULL. */
-    uint64_t likeness;   /* The same for its tenant's pods of about its size and length. */
+    swi_node *last_node;  /* Of its last plan, or NULL. */
+    uint64_t likeness;    /* The same for its tenant's pods of about its size and length. */
+    const swi_bank *full; /* The last that was found to have no room at any time. */
 } swi_room_search;
 
 swi_room_search swi_room_search_for(const swi_question *question, const swi_hold *hold,
                                     const swi_starts *starts);
 /* Some node of the bank that has room for start k, or NULL. */
-swi_node *swi_any_room(const swi_room_search *search, const swi_bank *bank, size_t k);
+swi_node *swi_any_room(swi_room_search *search, const swi_bank *bank, size_t k);
 /* The node to reserve, once swi_any_room has found one. */
-swi_node *swi_best_room(const swi_room_search *search, const swi_bank *bank, size_t k);
+swi_node *swi_best_room(swi_room_search *search, const swi_bank *bank, size_t k);
 
 /* planner.c */
 typedef struct {

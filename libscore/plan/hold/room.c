@@ -90,20 +90,33 @@ static swi_node *last_room(const swi_room_search *search, const swi_bank *bank, 
                : NULL;
 }
 
+static bool is_always_full(const swi_room_search *search, const swi_bank *bank)
+{
+    for (size_t i = 0; i < bank->count; i++)
+        if (swi_may_ever_fit(bank->nodes[i], &search->question->requests))
+            return false;
+    return true;
+}
+
 /* The bank's count if there is none. */
-static size_t first_with_room(const swi_room_search *search, const swi_bank *bank, size_t k,
+static size_t first_with_room(swi_room_search *search, const swi_bank *bank, size_t k,
                               const start *at)
 {
+    if (search->full == bank)
+        return bank->count;
     swi_cursor *cursor = cursor_for(search, bank, k);
-    size_t i = cursor ? cursor->passed : 0;
+    size_t from = cursor ? cursor->passed : 0, i = from;
     while (i < bank->count && !fits(search, bank->nodes[i], at))
         i++;
     if (cursor)
         cursor->passed = (uint32_t)i;
+    /* Or each of its nodes would be asked about each start. */
+    if (from == 0 && i == bank->count && is_always_full(search, bank))
+        search->full = bank;
     return i;
 }
 
-swi_node *swi_any_room(const swi_room_search *search, const swi_bank *bank, size_t k)
+swi_node *swi_any_room(swi_room_search *search, const swi_bank *bank, size_t k)
 {
     start at = start_at(search, k);
     size_t first = first_with_room(search, bank, k, &at);
@@ -116,8 +129,7 @@ static double booked_cpu(const swi_node *node, size_t cell)
 }
 
 /* Plans that share nodes leave others free for large pods, or to sleep. */
-static swi_node *fullest(const swi_room_search *search, const swi_bank *bank, size_t k,
-                         const start *at)
+static swi_node *fullest(swi_room_search *search, const swi_bank *bank, size_t k, const start *at)
 {
     swi_node *best = last_room(search, bank, k, at);
     size_t first = first_with_room(search, bank, k, at), compared = 0;
@@ -154,7 +166,7 @@ static swi_node *least_watts(const swi_room_search *search, const swi_site *site
     return best;
 }
 
-swi_node *swi_best_room(const swi_room_search *search, const swi_bank *bank, size_t k)
+swi_node *swi_best_room(swi_room_search *search, const swi_bank *bank, size_t k)
 {
     start at = start_at(search, k);
     swi_node *node = k == 0 ? least_watts(search, bank->nodes[0]->site, &at) : NULL;

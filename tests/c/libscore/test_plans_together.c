@@ -164,6 +164,21 @@ static void test_a_tenants_larger_pod_hides_no_room_from_another(void **state)
     assert_near(hold_for(c, "p", 9, 12 * HOUR_S).start_s, DIP_S, 0);
 }
 
+static void test_a_full_bank_is_searched_on_if_one_pod_will_end(void **state)
+{
+    small_cluster *c = *state;
+    set_dip(c);
+    for (int i = 0; i < 20; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "a-%d", i);
+        add_node(c, name, "a");
+        run_on(c, job_of("", name, 7, i == 19 ? 2 * HOUR_S : 0), name, NOON_S);
+    }
+    sw_hold hold = hold_for(c, "p", 15, 12 * HOUR_S);
+    assert_string_equal(hold.planned.node, "a-19");
+    assert_near(hold.start_s, DIP_S, 0);
+}
+
 static void test_few_pools_are_kept_up_and_the_rest_still_see_every_booking(void **state)
 {
     enum { COUNT = 100 };
@@ -291,6 +306,7 @@ int main(void)
         cluster_test(test_a_due_pod_is_reviewed_before_all_others),
         cluster_test(test_a_pod_that_fits_nowhere_weighs_on_nobody),
         cluster_test(test_a_tenants_larger_pod_hides_no_room_from_another),
+        cluster_test(test_a_full_bank_is_searched_on_if_one_pod_will_end),
         cluster_test(test_few_pools_are_kept_up_and_the_rest_still_see_every_booking),
         cluster_test(test_a_released_pod_that_never_starts_gives_up_its_room),
         cluster_test(test_an_arrival_months_away_does_not_hide_todays_demand),
