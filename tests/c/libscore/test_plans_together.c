@@ -148,16 +148,22 @@ static void run_on(small_cluster *c, sw_pod pod, const char *node, double start_
     assert_int_equal(sw_cluster_set_pod(c->cluster, &pod, node, start_s), SW_OK);
 }
 
-static void test_a_tenants_larger_pod_hides_no_room_from_another(void **state)
+/* Twenty, each with 9 cores free. Only the last one's pod may be known to end. */
+static void add_part_full_nodes(small_cluster *c, double last_run_s)
 {
-    small_cluster *c = *state;
-    set_dip(c);
     for (int i = 0; i < 20; i++) {
         char name[16];
         snprintf(name, sizeof name, "a-%d", i);
+        run_on(c, job_of("", name, 7, i == 19 ? last_run_s : 0), name, NOON_S);
         add_node(c, name, "a");
-        run_on(c, pod_of(name, 7), name, NOON_S);
     }
+    set_dip(c);
+}
+
+static void test_a_tenants_larger_pod_hides_no_room_from_another(void **state)
+{
+    small_cluster *c = *state;
+    add_part_full_nodes(c, 0);
     sw_pod large = job_of("other", "large", 15, HOUR_S);
     assert_int_equal(hold_request(c, request_for(c, &large, NOON_S), 12 * HOUR_S).reason,
                      SW_RELEASED_NO_ROOM);
@@ -167,13 +173,7 @@ static void test_a_tenants_larger_pod_hides_no_room_from_another(void **state)
 static void test_a_full_bank_is_searched_on_if_one_pod_will_end(void **state)
 {
     small_cluster *c = *state;
-    set_dip(c);
-    for (int i = 0; i < 20; i++) {
-        char name[16];
-        snprintf(name, sizeof name, "a-%d", i);
-        add_node(c, name, "a");
-        run_on(c, job_of("", name, 7, i == 19 ? 2 * HOUR_S : 0), name, NOON_S);
-    }
+    add_part_full_nodes(c, 2 * HOUR_S);
     sw_hold hold = hold_for(c, "p", 15, 12 * HOUR_S);
     assert_string_equal(hold.planned.node, "a-19");
     assert_near(hold.start_s, DIP_S, 0);
