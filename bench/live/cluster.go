@@ -1,13 +1,10 @@
 package main
 
 import (
-	"context"
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"sunward.dev/sunward/tests/live/rig"
 )
@@ -23,7 +20,7 @@ func sites(nodes int) []rig.Site {
 	for i := range list {
 		share := (nodes + i) / len(list)
 		list[i] = rig.Site{
-			Name:          fmt.Sprintf("site%d", i+1),
+			Name:          siteName(i),
 			Nodes:         share,
 			CarbonGPerKWh: float64(100 + 20*i),
 			SolarW:        float64(share * rig.NodeIdleW * (1 + i%4) / 2),
@@ -33,28 +30,15 @@ func sites(nodes int) []rig.Site {
 	return list
 }
 
-// KWOK leaves pods with this label alone. Its status writes would slow both sides, and blur the ratios.
-var podLabels = map[string]string{"sunward.dev/replay": "bench"}
+func siteName(index int) string { return fmt.Sprint("site", index+1) }
 
-// pods request 1 to 16 cores, so that they use up the best sites' surplus and have to move on.
-func pods(count int) []*v1.Pod {
-	list := rig.Pods(namespace, "pod", count)
-	for i, pod := range list {
-		pod.Labels = podLabels
-		pod.Spec.Containers[0].Resources.Requests[v1.ResourceCPU] = *resource.NewQuantity(int64(1+i%16), resource.DecimalSI)
-		if *spread {
-			pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "bench", UID: "bench", Controller: ptr.To(true)}}
-		}
+// nodes are in a zone for each site.
+func nodes(sites []rig.Site) []*v1.Node {
+	list := rig.Nodes(sites)
+	for _, node := range list {
+		node.Labels[v1.LabelTopologyZone] = node.Labels[rig.SiteLabel]
 	}
 	return list
-}
-
-// createService gives the pods the spreading that Kubernetes gives to any Deployment's.
-func createService(ctx context.Context, r *rig.Rig) error {
-	return rig.Create(ctx, r.Client.CoreV1().Services(namespace).Create, &v1.Service{
-		ObjectMeta: metav1.ObjectMeta{Name: "bench"},
-		Spec:       v1.ServiceSpec{ClusterIP: v1.ClusterIPNone, Selector: podLabels},
-	})
 }
 
 // addedCarbonGPerH is what so many busy cores add to the sites' emissions in the long run. The sun

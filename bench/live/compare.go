@@ -17,7 +17,11 @@ var (
 	sunwardAll = variant{name: "sunward, all nodes", withPlugin: true, allNodes: true}
 )
 
-func compare(ctx context.Context, r *rig.Rig, sites []rig.Site) error {
+func compare(ctx context.Context, r *rig.Rig, sites []rig.Site, w workload, libscoreMs float64) error {
+	pods, err := w.prepare(ctx, r, *podCount)
+	if err != nil {
+		return err
+	}
 	var order []variant
 	for i := range *rounds {
 		// Each goes first in turn, so that neither gains from a drift.
@@ -28,11 +32,11 @@ func compare(ctx context.Context, r *rig.Rig, sites []rig.Site) error {
 		order = append(order, sunwardAll, stockAll)
 	}
 
-	fmt.Printf("%d nodes at %d sites, %d pods a round\n", *nodeCount, len(sites), *podCount)
+	fmt.Printf("%d nodes at %d sites, %d pods a round: %s\n", *nodeCount, len(sites), *podCount, w.title)
 	fmt.Printf("%-20s %10s %14s %10s %14s\n", "", "binds/s", "algorithm ms", "CPU ms", "added g CO2/h")
 	results := map[variant][]round{}
 	for _, v := range order {
-		result, err := runRound(ctx, r, sites, v, *podCount)
+		result, err := runRound(ctx, r, sites, v, pods)
 		if err != nil {
 			return err
 		}
@@ -46,12 +50,9 @@ func compare(ctx context.Context, r *rig.Rig, sites []rig.Site) error {
 		printRatios(results, sunward, sunwardAll)
 		printRatios(results, sunwardAll, stockAll)
 	}
-	libscoreMs, err := planAndScoreMs(ctx, r)
-	if err == nil {
-		fmt.Printf("\nlibscore alone plans and scores 5000 nodes in %.1f us, %.2f%% of the stock algorithm's time here\n",
-			1000*libscoreMs, 100*libscoreMs/medians(results[stock]).algorithmMs)
-	}
-	return err
+	fmt.Printf("\nlibscore alone plans and scores 5000 nodes in %.1f us, %.2f%% of the stock algorithm's time here\n\n",
+		1000*libscoreMs, 100*libscoreMs/medians(results[stock]).algorithmMs)
+	return nil
 }
 
 func printRatios(results map[variant][]round, over, under variant) {

@@ -20,7 +20,9 @@ var (
 	rounds    = flag.Int("rounds", 3, "rounds with the plugin, and as many without")
 	allNodes  = flag.Bool("all-nodes", true, "add a round of each in which every node is scored")
 	heldCount = flag.Int("held", 0, "instead, time releases and binds with so many pods held")
-	spread    = flag.Bool("spread", false, "give the pods default spreading, as a Deployment's have")
+	spread    = flag.Bool("spread", false, "the same as -workloads large")
+	kinds     = flag.String("workloads", "plain", "all, or some of "+workloadNames())
+	profiles  = flag.String("profiles", "", "write a CPU profile of the first seconds of each round to this `folder`")
 )
 
 func main() {
@@ -29,13 +31,21 @@ func main() {
 		fmt.Fprintln(os.Stderr, "bench-live takes only flags, and needs a round, two nodes and ten pods")
 		os.Exit(2)
 	}
-	if err := run(); err != nil {
+	if *spread {
+		*kinds = "large"
+	}
+	chosen, err := chooseWorkloads(*kinds)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench-live:", err)
+		os.Exit(2)
+	}
+	if err := run(chosen); err != nil {
 		fmt.Fprintln(os.Stderr, "bench-live:", err)
 		os.Exit(1)
 	}
 }
 
-func run() (err error) {
+func run(chosen []workload) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	r, err := rig.Up(ctx, false)
@@ -49,14 +59,15 @@ func run() (err error) {
 	}()
 
 	sites := sites(*nodeCount)
-	if err = rig.Create(ctx, r.Client.CoreV1().Nodes().Create, rig.Nodes(sites)...); err == nil && *spread {
-		err = createService(ctx, r)
-	}
-	if err != nil {
+	if err := rig.Create(ctx, r.Client.CoreV1().Nodes().Create, nodes(sites)...); err != nil {
 		return err
 	}
 	if *heldCount > 0 {
 		return measureHolds(ctx, r, sites)
 	}
-	return compare(ctx, r, sites)
+	libscoreMs, err := planAndScoreMs(ctx, r)
+	for i := 0; i < len(chosen) && err == nil; i++ {
+		err = compare(ctx, r, sites, chosen[i], libscoreMs)
+	}
+	return err
 }

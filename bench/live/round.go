@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,6 +36,7 @@ func (v variant) config(ctx context.Context, r *rig.Rig) (rig.Config, error) {
 	}
 	// A busy API server must not cost it the lease.
 	maps.Copy(config["leaderElection"].(rig.Object), rig.Object{"leaseDuration": "10m", "renewDeadline": "5m", "retryPeriod": "1s"})
+	config["enableProfiling"] = *profiles != ""
 	config.Args()["shortlist"] = !v.allNodes
 	if !v.withPlugin {
 		delete(config.Profile(), "plugins")
@@ -54,7 +58,7 @@ type round struct {
 
 // runRound keeps the lease from the scheduler until that has read all nodes and pods, so that
 // neither creating nor reading them is measured.
-func runRound(ctx context.Context, r *rig.Rig, sites []rig.Site, v variant, podCount int) (result round, err error) {
+func runRound(ctx context.Context, r *rig.Rig, sites []rig.Site, v variant, pods []*v1.Pod) (result round, err error) {
 	config, err := v.config(ctx, r)
 	if err != nil {
 		return result, err
@@ -71,7 +75,7 @@ func runRound(ctx context.Context, r *rig.Rig, sites []rig.Site, v variant, podC
 		defer stop()
 	}
 	client := r.Client.CoreV1().Pods(namespace)
-	if err := rig.Create(ctx, client.Create, pods(podCount)...); err != nil {
+	if err := rig.Create(ctx, client.Create, pods...); err != nil {
 		return result, err
 	}
 	bound, err := watchBinds(ctx, r)
@@ -87,7 +91,7 @@ func runRound(ctx context.Context, r *rig.Rig, sites []rig.Site, v variant, podC
 	if err != nil {
 		return result, err
 	}
-	result, err = measure(ctx, r, scheduler, bound, sites, podCount)
+	result, err = measure(ctx, r, scheduler, bound, sites, len(pods))
 	bound.Stop()
 	scheduler.Kill()
 	if strings.Contains(scheduler.Log(), "Sunward gives no scores") {
@@ -148,6 +152,10 @@ func measure(ctx context.Context, r *rig.Rig, scheduler *rig.Scheduler, bound wa
 	if err := errors.Join(err, r.DropLease(ctx)); err != nil {
 		return result, err
 	}
+	var profiling errgroup.Group
+	if *profiles != "" {
+		profiling.Go(func() error { return saveProfile(ctx, scheduler) })
+	}
 	bindsPerS, cores, err := followBinds(bound, podCount)
 	if err != nil {
 		return result, err
@@ -159,7 +167,16 @@ func measure(ctx context.Context, r *rig.Rig, scheduler *rig.Scheduler, bound wa
 		algorithmMs: algorithm,
 		cpuMs:       1000 * (after - before).Seconds() / float64(podCount),
 		carbonGPerH: addedCarbonGPerH(sites, cores),
-	}, errors.Join(cpuErr, err)
+	}, errors.Join(cpuErr, err, profiling.Wait())
+}
+
+// saveProfile names the file by the time, so that the files sort as the rounds do.
+func saveProfile(ctx context.Context, scheduler *rig.Scheduler) error {
+	profile, err := scheduler.Get(ctx, "/debug/pprof/profile?seconds=8")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(*profiles, time.Now().Format("150405.pprof")), profile, 0o600)
 }
 
 // followBinds gives their rate from the first to the last, and the cores bound at each site.

@@ -122,7 +122,7 @@ func (l *Loop) familyOf(pod *v1.Pod) (f family) {
 }
 
 func (l *Loop) obstacleTo(pod *v1.Pod, f family) obstacle {
-	around := circumstances{schedulers: l.schedulers, family: f}
+	around := circumstances{schedulers: l.schedulers, family: f, packs: l.Account.Wishes(pod).Packs}
 	if name := describe.Job(pod); name != "" {
 		around.job, _ = l.jobs.Jobs(pod.Namespace).Get(name)
 	}

@@ -60,6 +60,8 @@ func TestWhatIsNeverEvicted(t *testing.T) {
 		{pod: `spec: {schedulerName: default-scheduler}`, want: unsteerable},
 		{pod: `spec: {containers: [{name: c, ports: [{containerPort: 1, hostPort: 1}]}]}`, want: unsteerable},
 		{pod: `spec: {affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: k}]}}}`, want: unsteerable},
+		{pod: `spec: {topologySpreadConstraints: [{whenUnsatisfiable: ScheduleAnyway}]}`, want: unsteerable},
+		{pod: `spec: {affinity: {podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1}]}}}`, want: unsteerable},
 		{pod: `spec: {nodeSelector: {pool: fast}}`, family: two, want: none},
 		{pod: ofJob, want: jobCounts},
 		{pod: ofJob, jobRules: `{action: FailJob}, ` + ignore, want: jobCounts},

@@ -51,6 +51,7 @@ func ownerOf(pod *v1.Pod) types.UID {
 type circumstances struct {
 	schedulers []string
 	family     family
+	packs      bool         // Its own preferences do not outrank carbon.
 	job        *batchv1.Job // Nil if it has none, or that is not known.
 	budgets    []*policyv1.PodDisruptionBudget
 }
@@ -78,6 +79,8 @@ func obstacleTo(pod *v1.Pod, around circumstances) obstacle {
 	case slices.ContainsFunc(pod.Spec.Volumes, func(v v1.Volume) bool { return v.EmptyDir != nil || v.HostPath != nil || v.Ephemeral != nil }):
 		return localStorage
 	case !slices.Contains(around.schedulers, pod.Spec.SchedulerName) || hasHiddenRules(pod):
+		return unsteerable
+	case !around.packs && (describe.HasSpreading(pod, v1.ScheduleAnyway) || describe.AvoidsPods(pod)):
 		return unsteerable
 	case describe.Job(pod) != "" && !ignoresDisruption(around.job):
 		return jobCounts

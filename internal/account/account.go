@@ -20,6 +20,8 @@ import (
 type Account struct {
 	// The site of nodes that lack Sunward's own label. Set it before the informers start.
 	DefaultSite string
+	// Replicas are kept apart only where they or their namespace ask for it. Set it as early.
+	Packs bool
 
 	logger   klog.Logger
 	shadow   bool

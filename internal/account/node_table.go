@@ -19,6 +19,7 @@ type NodeTable struct {
 	count    int
 	ids      map[string]libscore.NodeID
 	objects  []*v1.Node // By ID, and nil where that is free.
+	open     []bool     // By ID.
 	eligible *lru.Cache // The pods of a batch all have the same rules.
 }
 
@@ -30,8 +31,10 @@ func newNodeTable(logger klog.Logger, nodes map[string]nodeEntry) *NodeTable {
 		}
 		if missing := int(entry.id) + 1 - len(t.objects); missing > 0 {
 			t.objects = append(t.objects, make([]*v1.Node, missing)...)
+			t.open = append(t.open, make([]bool, missing)...)
 		}
 		t.ids[name], t.objects[entry.id] = entry.id, entry.object
+		t.open[entry.id] = entry.State == libscore.Awake && !entry.Closed
 	}
 	return t
 }
@@ -54,6 +57,9 @@ func (t *NodeTable) Name(id libscore.NodeID) string {
 	}
 	return ""
 }
+
+// IsOpen tells whether a node is awake and not closed.
+func (t *NodeTable) IsOpen(id libscore.NodeID) bool { return int(id) < len(t.open) && t.open[id] }
 
 // Eligible gives the nodes, awake or not, that a pod's selector, required node affinity and
 // tolerations allow: nil for every node, and only NoNode for none. The caller must not change it.

@@ -123,6 +123,9 @@ func (a *Account) removePod(pod *v1.Pod) {
 // setNamespace also corrects the pods that came before their namespace did, as they may at start.
 func (a *Account) setNamespace(namespace *v1.Namespace) {
 	defaults := describe.Defaults(namespace)
+	if a.Packs {
+		describe.PackByDefault(defaults)
+	}
 	if maps.Equal(defaults, a.defaults[namespace.Name]) {
 		return
 	}

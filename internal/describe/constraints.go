@@ -87,11 +87,9 @@ func IsPinned(pod *v1.Pod) bool {
 			return true
 		}
 	}
-	return IsDaemon(pod) || requiresSomeNodes(pod) || requiresOtherPods(pod) || len(pod.Spec.ResourceClaims) > 0 ||
+	return IsDaemon(pod) || requiresSomeNodes(pod) || RequiresOtherPods(pod) || len(pod.Spec.ResourceClaims) > 0 ||
 		slices.ContainsFunc(pod.Spec.Volumes, func(volume v1.Volume) bool { return volume.PersistentVolumeClaim != nil }) ||
-		slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(spread v1.TopologySpreadConstraint) bool {
-			return spread.WhenUnsatisfiable == v1.DoNotSchedule
-		})
+		HasSpreading(pod, v1.DoNotSchedule)
 }
 
 func requiredNodes(pod *v1.Pod) *v1.NodeSelector {
@@ -110,7 +108,8 @@ func requiresSomeNodes(pod *v1.Pod) bool {
 	})
 }
 
-func requiresOtherPods(pod *v1.Pod) bool {
+// RequiresOtherPods tells whether a pod has required affinity or anti-affinity to pods.
+func RequiresOtherPods(pod *v1.Pod) bool {
 	affinity := pod.Spec.Affinity
 	if affinity == nil {
 		return false

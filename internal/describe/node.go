@@ -48,6 +48,7 @@ func Node(node *v1.Node) libscore.Node {
 		Name:       node.Name,
 		Site:       Site(node, ""),
 		Type:       firstLabel(node, typeLabels),
+		Zone:       node.Labels[v1.LabelTopologyZone],
 		CPU:        float64(node.Status.Allocatable.Cpu().MilliValue()) / 1000,
 		MemoryGiB:  float64(node.Status.Allocatable.Memory().Value()) / bytesPerGiB,
 		GPU:        allocatableGPUs(node),

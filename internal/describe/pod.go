@@ -39,6 +39,7 @@ type Wishes struct {
 	Problems []string // One sentence for each annotation that was ignored.
 
 	Movable   bool
+	Packs     bool // It is not kept apart from other pods, at a cost in carbon.
 	StatesUse bool // Its utilization is not the built-in one.
 
 	Deadline  time.Time // Zero for none.
@@ -76,6 +77,8 @@ var annotations = []struct {
 	{annotationPrefix + "network-rate", "bytes a second, such as 50M", readNetworkRate},
 	{talksToKey, libscore.LinksRule, readLinks},
 	{movableKey, `"true" or "false"`, readMovable},
+	{serviceKey, "a name", readService},
+	{spreadKey, `"true" or "false"`, readSpread},
 }
 
 func readPolicy(value string, wishes *Wishes) bool {
@@ -255,6 +258,7 @@ func Pod(pod *v1.Pod, defaults map[string]string) Wishes {
 		}
 	}
 	wishes.Group = scopedGroup(pod.Namespace, cmp.Or(wishes.Group, ownerGroup(pod)))
+	wishes.Service = serviceOf(pod, &wishes)
 	scopeLinks(pod.Namespace, &wishes)
 	return wishes
 }

@@ -32,9 +32,9 @@ const (
 
 func (s NodeState) String() string { return C.GoString(C.sw_node_state_name(C.sw_node_state(s))) }
 
-// Node is sw_node. Site and Type are empty if unknown, and times are zero.
+// Node is sw_node. Site, Type and Zone are empty if unknown, and times are zero.
 type Node struct {
-	Name, Site, Type             string
+	Name, Site, Type, Zone       string
 	CPU, MemoryGiB, GPU          float64
 	MaySleep, Autoscaled, Closed bool
 	State                        NodeState
@@ -45,6 +45,7 @@ type Node struct {
 type Pod struct {
 	UID, Group, Owner         string
 	Tenant                    string // Its namespace.
+	Service                   string // What it is a replica of, if anything.
 	TalksTo                   string // From ScopeLinks.
 	CPU, MemoryGiB, GPU       float64
 	Utilization               float64
@@ -70,6 +71,7 @@ func (l *loan) node(node Node) *C.sw_node {
 	c.name, c.site, c._type = l.text(node.Name), l.text(node.Site), l.text(node.Type)
 	c.cpu, c.memory_gib, c.gpu = C.double(node.CPU), C.double(node.MemoryGiB), C.double(node.GPU)
 	c.may_sleep, c.autoscaled, c.closed = C.bool(node.MaySleep), C.bool(node.Autoscaled), C.bool(node.Closed)
+	c.zone = l.text(node.Zone)
 	c.state = C.sw_node_state(node.State)
 	setWallS(&c.state_since_wall_s, node.StateSince)
 	setWallS(&c.settled_wall_s, node.Settled)
@@ -79,7 +81,7 @@ func (l *loan) node(node Node) *C.sw_node {
 func (l *loan) pod(pod Pod) *C.sw_pod {
 	c := C.pod_init()
 	c.uid, c.owner, c.daemon = l.text(pod.UID), l.text(pod.Owner), C.bool(pod.Daemon)
-	c.tenant = l.text(pod.Tenant)
+	c.tenant, c.service = l.text(pod.Tenant), l.text(pod.Service)
 	c.cpu, c.memory_gib, c.gpu = C.double(pod.CPU), C.double(pod.MemoryGiB), C.double(pod.GPU)
 	c.disk_mb_per_s, c.network_mb_per_s = C.double(pod.DiskMBPerS), C.double(pod.NetworkMBPerS)
 	if pod.TalksTo != "" {

@@ -28,6 +28,8 @@ namespaceOptIn: true
 policy: marginal
 # Parameters by policy, as in {marginal: {objective: money}}.
 policies: {}
+# Keep a service's replicas apart, and let a pod's own spreading outrank carbon.
+spread: true
 
 image:
   repository: sunward

@@ -41,6 +41,7 @@ type args struct {
 	ReleaseSwitch   hold.Switch                           `json:"releaseSwitch"`
 	MaxHeldPriority *int32                                `json:"maxHeldPriority"`
 	Shortlist       *bool                                 `json:"shortlist"`
+	Spread          *bool                                 `json:"spread"`
 }
 
 // readArgs names every fault at once. The caller owns the policies.
@@ -82,6 +83,7 @@ type settings struct {
 	usageInterval   time.Duration // 0 for never.
 	releaseSwitch   hold.Switch
 	maxHeldPriority int32
+	packs           bool
 }
 
 func (a args) settings() (settings, error) {
@@ -95,7 +97,8 @@ func (a args) settings() (settings, error) {
 	if len(a.DefaultSite) > libscore.NameBytesMax {
 		siteErr = fmt.Errorf("defaultSite is longer than %d bytes", libscore.NameBytesMax)
 	}
-	return settings{store, a.DefaultSite, usageInterval, a.ReleaseSwitch, ptr.Deref(a.MaxHeldPriority, hold.DefaultMaxPriority)}, errors.Join(storeErr, usageErr, switchErr, siteErr)
+	return settings{store, a.DefaultSite, usageInterval, a.ReleaseSwitch, ptr.Deref(a.MaxHeldPriority, hold.DefaultMaxPriority), !ptr.Deref(a.Spread, true)},
+		errors.Join(storeErr, usageErr, switchErr, siteErr)
 }
 
 func (a args) storeOptions() (libscore.StoreOptions, error) {

@@ -35,6 +35,9 @@ func (r *reservation) announce(recorder events.EventRecorder, pod *v1.Pod, node 
 	case r.scoringErr != nil:
 		sentences = append(sentences, fmt.Sprintf("Sunward gave no scores: %v.", r.scoringErr))
 	}
+	if r.keptApart && !r.uncontested {
+		sentences = append(sentences, "Spreading came first.")
+	}
 	if r.decision != nil {
 		sentences = append(sentences, r.decision.String())
 	}

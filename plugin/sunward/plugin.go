@@ -5,6 +5,7 @@ package sunward
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -33,11 +34,17 @@ type Plugin struct {
 	holder   *hold.Holder
 	policies policySet
 	log      scoringLog
+	waiting  sync.Map // The replicas that wait for a node to wake, by UID.
 
-	honoursGangs bool // Set before any pod comes.
+	shortlists bool // The args allow them.
+	// Set by Attach.
+	stock        stockPlugins
+	scoreboard   *scoreboard // Nil for no shortlists.
+	honoursGangs bool
 }
 
 var (
+	_ fwk.PreFilterPlugin = (*Plugin)(nil)
 	_ fwk.PreScorePlugin  = (*Plugin)(nil)
 	_ fwk.ScorePlugin     = (*Plugin)(nil)
 	_ fwk.ScoreExtensions = (*Plugin)(nil)
@@ -45,15 +52,16 @@ var (
 	_ fwk.PostBindPlugin  = (*Plugin)(nil)
 )
 
-// scoring is what PreFilter and PreScore leave for NormalizeScore and Reserve.
+// scoring is what a try leaves for NormalizeScore and Reserve.
 type scoring struct {
 	wishes      describe.Wishes
 	table       *account.NodeTable
-	nodes       []fwk.NodeInfo
+	nodes       []fwk.NodeInfo    // Nil until they are scored.
 	candidates  []libscore.NodeID // One for each of nodes.
 	scores      []uint8           // Likewise, unless err is set.
 	err         error
 	shortlisted bool
+	preferred   bool // The pod's own preferences have chosen the nodes.
 }
 
 // reservation is what Reserve leaves for PostBind.
@@ -62,6 +70,7 @@ type reservation struct {
 	scoringErr  error              // Why the stock scores decided alone.
 	decision    *libscore.Decision // Nil if libscore could not explain.
 	problems    []string
+	keptApart   bool
 }
 
 // Only preemption clones the state, and it reads neither.
@@ -78,21 +87,21 @@ func read[T fwk.StateData](state fwk.CycleState, key fwk.StateKey) T {
 // Name implements fwk.Plugin.
 func (p *Plugin) Name() string { return Name }
 
-// PreScore scores all nodes in one call, unless PreFilter has.
+// PreFilter has nothing to do, and is there for the configurations that enable it by name.
+func (p *Plugin) PreFilter(context.Context, fwk.CycleState, *v1.Pod, []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
+	return nil, fwk.NewStatus(fwk.Skip)
+}
+
+// PreFilterExtensions implements fwk.PreFilterPlugin.
+func (p *Plugin) PreFilterExtensions() fwk.PreFilterExtensions { return nil }
+
+// PreScore scores all nodes in one call, unless the try has.
 func (p *Plugin) PreScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) *fwk.Status {
 	s := read[*scoring](state, scoringKey)
 	if s == nil {
 		s = p.newScoring(pod)
 		state.Write(scoringKey, s)
-	}
-	s.nodes, s.candidates = nodes, make([]libscore.NodeID, len(nodes))
-	for i, node := range nodes {
-		s.candidates[i] = s.table.ID(node.Node().Name)
-	}
-	if list := read[*shortlist](state, shortlistKey); list != nil && list.nodes != nil {
-		s.scores, s.shortlisted = list.score(klog.FromContext(ctx), pod, nodes), true
-	} else {
-		s.scores, s.err = p.account.Cluster().Score(p.request(s))
+		p.score(s, s.listOf(nodes))
 	}
 	p.log.note(klog.FromContext(ctx), s.err, time.Now())
 	if s.err != nil {
@@ -131,13 +140,15 @@ func (p *Plugin) NormalizeScore(_ context.Context, state fwk.CycleState, _ *v1.P
 // fits, or if the pod's nominated node does.
 func (p *Plugin) Reserve(ctx context.Context, state fwk.CycleState, pod *v1.Pod, node string) *fwk.Status {
 	s := read[*scoring](state, scoringKey)
-	uncontested := s == nil
-	if uncontested {
+	if s == nil {
 		s = p.newScoring(pod)
+	}
+	uncontested := s.nodes == nil
+	if uncontested {
 		s.candidates = []libscore.NodeID{s.table.ID(node)}
 	}
 
-	decision, err := p.account.Cluster().Explain(p.request(s), s.table.ID(node))
+	decision, err := p.account.Cluster().Explain(p.request(s, s.candidates), s.table.ID(node))
 	if err != nil {
 		klog.FromContext(ctx).V(2).Info("Sunward cannot explain a placement", "node", node, "err", err)
 	} else if s.err != nil {
@@ -145,7 +156,7 @@ func (p *Plugin) Reserve(ctx context.Context, state fwk.CycleState, pod *v1.Pod,
 	} else if s.shortlisted {
 		decision.SetScores(s.scoreOf) // Explain saw only the list.
 	}
-	state.Write(reservationKey, &reservation{uncontested, s.err, decision, s.wishes.Problems})
+	state.Write(reservationKey, &reservation{uncontested, s.err, decision, s.wishes.Problems, s.wishes.Service != "" || s.preferred})
 	p.account.Reserve(pod, s.wishes, node, decision)
 	return nil
 }
@@ -168,6 +179,11 @@ func (p *Plugin) newScoring(pod *v1.Pod) *scoring {
 	return &scoring{wishes: p.account.Wishes(pod), table: p.account.Nodes()}
 }
 
+func (p *Plugin) score(s *scoring, nodes nodeList) {
+	s.nodes, s.candidates = nodes.infos, nodes.ids
+	s.scores, s.err = p.account.Cluster().Score(p.request(s, s.candidates))
+}
+
 // scoreOf is false for a node that was not scored.
 func (s *scoring) scoreOf(node string) (uint8, bool) {
 	at := slices.IndexFunc(s.nodes, func(info fwk.NodeInfo) bool { return info.Node().Name == node })
@@ -177,6 +193,6 @@ func (s *scoring) scoreOf(node string) (uint8, bool) {
 	return s.scores[at], true
 }
 
-func (p *Plugin) request(s *scoring) libscore.Request {
-	return libscore.Request{Policy: p.policies[s.wishes.Policy], Pod: s.wishes.Pod, Now: time.Now(), Candidates: s.candidates}
+func (p *Plugin) request(s *scoring, candidates []libscore.NodeID) libscore.Request {
+	return libscore.Request{Policy: p.policies[s.wishes.Policy], Pod: s.wishes.Pod, Now: time.Now(), Candidates: candidates}
 }

@@ -32,13 +32,12 @@ import (
 //
 // Nothing here is freed. Informers and binds use it until the process exits.
 type Process struct {
-	account    *account.Account // Nil if no profile has the plugin.
-	holder     *hold.Holder     // Nil in shadow mode.
-	settings   settings
-	shortlists map[string]bool         // Whether each profile with the plugin wants them.
-	profiles   map[string]hold.Profile // Those with the plugin.
-	plugins    map[string]*Plugin      // By profile.
-	leads      atomic.Bool
+	account  *account.Account // Nil if no profile has the plugin.
+	holder   *hold.Holder     // Nil in shadow mode.
+	settings settings
+	plugins  map[string]*Plugin      // By profile.
+	profiles map[string]hold.Profile // Those with the plugin.
+	leads    atomic.Bool
 }
 
 // NewPlugin is the plugin's factory, which the scheduler calls once for each profile.
@@ -51,23 +50,22 @@ func (p *Process) NewPlugin(ctx context.Context, object runtime.Object, handle f
 		policies.close()
 		return nil, fmt.Errorf("args: %w", err)
 	}
-	p.shortlists[handle.ProfileName()] = ptr.Deref(args.Shortlist, true)
 	klog.FromContext(ctx).Info("Sunward serves a profile", "version", libscore.Version,
 		"profile", handle.ProfileName(), "policy", policies[""].Name(), "redis", settings.store.Address)
-	plugin := &Plugin{handle: handle, account: p.account, holder: p.holder, policies: policies}
-	p.profiles[handle.ProfileName()], p.plugins[handle.ProfileName()] = plugin.profile(), plugin
+	plugin := &Plugin{handle: handle, account: p.account, holder: p.holder, policies: policies, shortlists: ptr.Deref(args.Shortlist, true)}
+	p.plugins[handle.ProfileName()] = plugin
+	p.profiles[handle.ProfileName()] = plugin.profile()
 	return plugin, nil
 }
 
 func (p *Process) open(ctx context.Context, settings settings, factory informers.SharedInformerFactory) (err error) {
 	if p.account == nil {
-		p.shortlists, p.profiles = map[string]bool{}, map[string]hold.Profile{}
-		p.plugins = map[string]*Plugin{}
+		p.plugins, p.profiles = map[string]*Plugin{}, map[string]hold.Profile{}
 		if err = p.openAccount(ctx, settings, factory); err == nil {
 			p.holder, err = hold.New(p.account, factory, clock.RealClock{}, settings.maxHeldPriority)
 		}
 	} else if settings != p.settings {
-		err = fmt.Errorf("all but policy, policies and shortlist must be as in profile %q", slices.Min(slices.Collect(maps.Keys(p.shortlists))))
+		err = fmt.Errorf("all but policy, policies and shortlist must be as in profile %q", slices.Min(slices.Collect(maps.Keys(p.plugins))))
 	}
 	return err
 }
@@ -75,13 +73,13 @@ func (p *Process) open(ctx context.Context, settings settings, factory informers
 func (p *Process) openAccount(ctx context.Context, settings settings, factory informers.SharedInformerFactory) (err error) {
 	p.settings = settings
 	if p.account, err = account.New(ctx, settings.store, factory); err == nil {
-		p.account.DefaultSite = settings.defaultSite
+		p.account.DefaultSite, p.account.Packs = settings.defaultSite, settings.packs
 	}
 	return err
 }
 
-// Attach does what a plugin cannot do from inside: it takes over the Scheduled event, tries all
-// nodes where a shortlist will not do, parks held pods outside the queue, and learns when this
+// Attach does what a plugin cannot do from inside: it takes over the Scheduled event, narrows the
+// nodes to try, paces binds, parks held pods outside the queue, and learns when this
 // process leads.
 func (p *Process) Attach(ctx context.Context, sched *scheduler.Scheduler, configuration *config.KubeSchedulerConfiguration, client kubernetes.Interface) error {
 	if p.account == nil {
@@ -89,10 +87,10 @@ func (p *Process) Attach(ctx context.Context, sched *scheduler.Scheduler, config
 	}
 	// An extender's scores are beyond what a shortlist can allow for.
 	extended := slices.ContainsFunc(sched.Extenders, fwk.Extender.IsPrioritizer)
-	scoreboards := map[string]*scoreboard{}
+	bindsInFlight := make(chan struct{}, bindsInFlightMax)
 	for _, profile := range configuration.Profiles {
 		name := profile.SchedulerName
-		shortlists, ours := p.shortlists[name]
+		plugin, ours := p.plugins[name]
 		if !ours {
 			continue
 		}
@@ -104,12 +102,13 @@ func (p *Process) Attach(ctx context.Context, sched *scheduler.Scheduler, config
 		if percentage := ptr.Deref(profile.PercentageOfNodesToScore, ptr.Deref(configuration.PercentageOfNodesToScore, 0)); percentage != 100 {
 			klog.FromContext(ctx).Error(errHiddenNodes, "Sunward may miss the cleanest site", "profile", name, "percentageOfNodesToScore", percentage)
 		}
-		if shortlists && !extended {
-			scoreboards[name] = newScoreboard(plugins.Score.Enabled, profile.PluginConfig)
+		plugin.stock = newStockPlugins(sched.Profiles[name], profile.PluginConfig)
+		if plugin.shortlists && !extended {
+			plugin.scoreboard = newScoreboard(plugins.Score.Enabled, profile.PluginConfig)
 		}
-		sched.Profiles[name] = quieten(sched.Profiles[name], sched.Profiles[name].EventRecorder())
+		sched.Profiles[name] = quieten(pacedProfile{sched.Profiles[name], bindsInFlight}, sched.Profiles[name].EventRecorder())
 	}
-	sched.SchedulePod = withShortlists(sched.SchedulePod, scoreboards)
+	sched.SchedulePod = withTries(sched.SchedulePod, p.plugins)
 
 	sched.SchedulingQueue = leadersQueue{p.holder.Park(sched.SchedulingQueue, p.profiles), func() {
 		p.lead(ctx, client)

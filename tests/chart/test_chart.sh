@@ -92,6 +92,11 @@ renders --set "$shortest" --kube-version 1.35.4 \
 	--api-versions admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy
 check "where it has, the beta is used" has 'apiVersion: admissionregistration.k8s.io/v1beta1'
 
+renders --set "$shortest,controller.migration.enabled=true,spread=false"
+check "spread=false reaches the scheduler and the controller" has 'spread: false' --spread=false
+renders --set "$shortest,controller.migration.enabled=true,spread=null"
+check "values from before there was spread do not pack" lacks 'spread(: |=)false'
+
 writes='verbs:.*(create|update|patch|delete)'
 renders --set "$shortest,shadow=true"
 check "shadow mode can only read" lacks "$writes|MutatingAdmissionPolicy"

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,18 +18,25 @@ import (
 	"sunward.dev/sunward/tests/live/rig"
 )
 
-const journalName = "sunward-controller-moves"
+const (
+	journalName = "sunward-controller-moves"
+	movable     = "sunward.dev/movable=true"
+)
 
-// deployMovable also makes a budget, unless minAvailable is 0.
-func (w *world) deployMovable(name string, replicas, minAvailable int32) {
-	selector := &metav1.LabelSelector{MatchLabels: map[string]string{"app": name}}
-	pod := w.pod("", "sunward.dev/movable=true")
-	w.must(rig.Create(w.ctx, w.Client.AppsV1().Deployments(w.namespace).Create, &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec: appsv1.DeploymentSpec{Replicas: &replicas, Selector: selector, Template: v1.PodTemplateSpec{
-			ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels, Annotations: pod.Annotations}, Spec: pod.Spec,
-		}},
+// ageJournal is as if the controller had run for long. A new one takes every pod to have only just moved.
+func (w *world) ageJournal() {
+	journals := w.Client.CoreV1().ConfigMaps(rig.Namespace)
+	w.must(rig.Create(w.ctx, journals.Create, &v1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: journalName},
+		Data:       map[string]string{"moves.json": `{"version": 1, "since": "2020-01-01T00:00:00Z"}`},
 	}))
+	w.t.Cleanup(func() { w.must(journals.Delete(context.Background(), journalName, metav1.DeleteOptions{})) })
+}
+
+// deployMovable makes replicas that may share a node. It also makes a budget, unless minAvailable is 0.
+func (w *world) deployMovable(name string, replicas int, minAvailable int32) {
+	selector := &metav1.LabelSelector{MatchLabels: map[string]string{"app": name}}
+	w.deployment(w.replica(name, movable, packs), replicas)
 	if minAvailable > 0 {
 		w.must(rig.Create(w.ctx, w.Client.PolicyV1().PodDisruptionBudgets(w.namespace).Create, &policyv1.PodDisruptionBudget{
 			ObjectMeta: metav1.ObjectMeta{Name: name},
@@ -102,16 +108,6 @@ func (w *world) awaitPublishedMoves(want string) {
 		}
 		return nil
 	})
-}
-
-// ageJournal is as if the controller had run for long. A new one takes every pod to have only just moved.
-func (w *world) ageJournal() {
-	journals := w.Client.CoreV1().ConfigMaps(rig.Namespace)
-	w.must(rig.Create(w.ctx, journals.Create, &v1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: journalName},
-		Data:       map[string]string{"moves.json": `{"version": 1, "since": "2020-01-01T00:00:00Z"}`},
-	}))
-	w.t.Cleanup(func() { w.must(journals.Delete(context.Background(), journalName, metav1.DeleteOptions{})) })
 }
 
 func TestPodsMoveWithinBudgetsAndNeverBounce(t *testing.T) {

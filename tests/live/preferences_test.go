@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"sunward.dev/sunward/tests/live/rig"
 )
@@ -25,22 +23,18 @@ func requireNodes(key string, values ...string) *v1.Affinity {
 	}}
 }
 
-// deploy lets a Deployment choose between the best site and another, and says how many of its pods
-// went to the other.
-func (w *world) deploy(name, other string, prefer func(pod *v1.PodTemplateSpec)) int {
+// deploy lets a Deployment that has opted out of spreading choose between the best site and another,
+// and says how many of its pods went to the other.
+func (w *world) deploy(name, other string, prefer func(pod *v1.Pod)) int {
 	name += "-" + other
-	labels := map[string]string{"app": name}
-	template := v1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: w.pod(name).Spec}
+	template := w.replica(name, packs)
 	// So small that the stock scores for resources stay level.
 	template.Spec.Containers[0].Resources.Requests = v1.ResourceList{
 		v1.ResourceCPU: resource.MustParse("10m"), v1.ResourceMemory: resource.MustParse("10Mi"),
 	}
 	template.Spec.Affinity = requireNodes(rig.SiteLabel, "best", other)
-	prefer(&template)
-	w.must(rig.Create(w.ctx, w.Client.AppsV1().Deployments(w.namespace).Create, &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec:       appsv1.DeploymentSpec{Replicas: ptr.To[int32](replicas), Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: template},
-	}))
+	prefer(template)
+	w.deployment(template, replicas)
 	return w.awaitBound(name+"-", replicas)[other]
 }
 
@@ -57,13 +51,13 @@ func TestPreferencesWinWhileTheGapIsSmall(t *testing.T) {
 	t.Logf("Of %d pods, those at the costlier site:", replicas)
 	for _, percent := range percents {
 		other := fmt.Sprint("at", percent)
-		plain := w.deploy("plain", other, func(*v1.PodTemplateSpec) {})
-		affinity := w.deploy("affinity", other, func(pod *v1.PodTemplateSpec) {
+		plain := w.deploy("plain", other, func(*v1.Pod) {})
+		affinity := w.deploy("affinity", other, func(pod *v1.Pod) {
 			pod.Spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution = []v1.PreferredSchedulingTerm{
 				{Weight: 100, Preference: matching(rig.SiteLabel, other)},
 			}
 		})
-		spread := w.deploy("spread", other, func(pod *v1.PodTemplateSpec) {
+		spread := w.deploy("spread", other, func(pod *v1.Pod) {
 			pod.Spec.TopologySpreadConstraints = []v1.TopologySpreadConstraint{{
 				MaxSkew: 1, TopologyKey: rig.SiteLabel, WhenUnsatisfiable: v1.ScheduleAnyway,
 				LabelSelector: &metav1.LabelSelector{MatchLabels: pod.Labels},

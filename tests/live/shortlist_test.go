@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -148,7 +147,7 @@ func (w *shortlistWorld) checkSinglePods() {
 				{Weight: 1, PodAffinityTerm: beside("near-9")},
 			}}}
 		}},
-		{"requires-pod", "far-33.", "all_nodes", func(pod *v1.PodSpec) {
+		{"requires-pod", "far-33.", "used", func(pod *v1.PodSpec) {
 			pod.Affinity = &v1.Affinity{PodAffinity: &v1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []v1.PodAffinityTerm{beside("far-33")}}}
 		}},
 		{"volume", "far-7.", "all_nodes", func(pod *v1.PodSpec) {
@@ -179,12 +178,9 @@ func (w *shortlistWorld) createReplicaSet(name string, spread v1.UnsatisfiableCo
 			}}
 		}
 	})
-	w.must(rig.Create(w.ctx, w.Client.AppsV1().ReplicaSets(w.namespace).Create, &appsv1.ReplicaSet{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec: appsv1.ReplicaSetSpec{Replicas: ptr.To[int32](0), Selector: selector, Template: v1.PodTemplateSpec{
-			ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels}, Spec: pod.Spec,
-		}},
-	}))
+	pod.Labels = selector.MatchLabels
+	pod.Annotations["sunward.dev/spread"] = "false" // So spreading is only points, which a list must allow for.
+	w.must(rig.Create(w.ctx, w.Client.AppsV1().ReplicaSets(w.namespace).Create, rig.ReplicaSet(name, 0, pod)))
 }
 
 func (w *shortlistWorld) checkSpreading() {

@@ -68,6 +68,7 @@ func newCommand(loops []loop.Loop) *cobra.Command {
 	flags.StringVar(&o.policy, "policy", libscore.DefaultPolicy, "The scheduler's policy, by `NAME`")
 	flags.StringToStringVar(&o.parameters, "policy-parameter", nil, "Its parameters, as `KEY=VALUE`")
 	flags.StringVar(&o.defaultSite, "default-site", "", "The site of nodes without the label sunward.dev/site, by `NAME`")
+	flags.BoolVar(&o.spread, "spread", true, "Keep a service's replicas apart, as the scheduler's argument of this name says")
 	flags.DurationVar(&o.useInterval, "use-interval", 30*time.Second, "Read what pods use from the metrics API this often; 0 for never")
 	flags.DurationVar(&o.staleAfter, "stale-after", time.Duration(o.store.StaleAfterS)*time.Second, "A site counts as unknown this long after its last update")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "Say what would be done, in events and the log, and change nothing")

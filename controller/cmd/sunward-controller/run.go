@@ -32,7 +32,7 @@ type options struct {
 	kubeconfig, namespace, leaseName, listen, policy, defaultSite string
 	parameters                                                    map[string]string
 	useInterval, staleAfter                                       time.Duration
-	leaderElect, dryRun                                           bool
+	leaderElect, dryRun, spread                                   bool
 	store                                                         libscore.StoreOptions
 }
 
@@ -149,7 +149,7 @@ func newEnv(ctx context.Context, o options) (_ *loop.Env, err error) {
 	if env.Account, err = account.New(ctx, o.store, env.Informers); err != nil {
 		return nil, err
 	}
-	env.Account.DefaultSite = o.defaultSite
+	env.Account.DefaultSite, env.Account.Packs = o.defaultSite, !o.spread
 	return env, nil
 }
 

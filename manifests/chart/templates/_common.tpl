@@ -67,3 +67,8 @@ subjects:
   resourceNames: [sunward-{{ . }}]
   verbs: [get, update]
 {{- end }}
+
+{{/* Not empty if replicas are packed. Values reused from an older release have no `spread`. */}}
+{{- define "sunward.packs" -}}
+{{ if eq (toString (dig "spread" .Values.spread .Values.scheduler.pluginArgs)) "false" }}true{{ end }}
+{{- end }}

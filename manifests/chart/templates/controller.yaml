@@ -31,6 +31,9 @@ spec:
             {{- with .Values.scheduler.pluginArgs.staleAfter }}
             - {{ print "--stale-after=" . | quote }}
             {{- end }}
+            {{- if include "sunward.packs" . }}
+            - --spread=false
+            {{- end }}
             {{- if $c.dryRun }}
             - --dry-run
             {{- end }}

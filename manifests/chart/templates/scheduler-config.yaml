@@ -3,6 +3,7 @@
 {{- with .Values.policies }}{{ $_ := set $args "policies" . }}{{ end }}
 {{- with include "sunward.defaultSite" . }}{{ $_ := set $args "defaultSite" . }}{{ end }}
 {{- if hasKey .Values.scheduler "maxHeldPriority" }}{{ $_ := set $args "maxHeldPriority" (int .Values.scheduler.maxHeldPriority) }}{{ end }}
+{{- if include "sunward.packs" . }}{{ $_ := set $args "spread" false }}{{ end }}
 {{- if not .Values.shadow }}
 {{- $_ := set $args "releaseSwitch" (dict "namespace" .Release.Namespace "name" "sunward-switch") }}
 {{- end -}}

@@ -5,9 +5,11 @@ import (
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // Labels that the rig's nodes carry.
@@ -69,6 +71,17 @@ func Pods(namespace, prefix string, count int) []*v1.Pod {
 		pods[i] = Pod(namespace, fmt.Sprintf("%s-%d", prefix, i+1))
 	}
 	return pods
+}
+
+// ReplicaSet makes one of such pods, and selects them by all their labels.
+func ReplicaSet(name string, replicas int, pod *v1.Pod) *appsv1.ReplicaSet {
+	return &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: appsv1.ReplicaSetSpec{
+			Replicas: ptr.To(int32(replicas)), Selector: &metav1.LabelSelector{MatchLabels: pod.Labels},
+			Template: v1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, Annotations: pod.Annotations}, Spec: pod.Spec},
+		},
+	}
 }
 
 // Create sends objects through a client's Create method, several at a time.

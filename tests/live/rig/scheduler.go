@@ -71,6 +71,9 @@ func (r *Rig) StartScheduler(config Config) (*Scheduler, error) {
 	if !r.Gangs {
 		container.Args = append(container.Args, "--feature-gates=GenericWorkload=false")
 	}
+	if config["enableProfiling"] == true {
+		container.Args = append(container.Args, "--authorization-always-allow-paths=/debug/pprof/profile")
+	}
 	process, err := container.Start()
 	if err != nil {
 		return nil, err
@@ -87,7 +90,7 @@ func (s *Scheduler) Get(ctx context.Context, path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.RESTClient().Get().AbsPath(path).DoRaw(ctx)
+	return client.RESTClient().Get().RequestURI(path).DoRaw(ctx)
 }
 
 // DropLease spares the next scheduler the wait for a killed one's lease to run out.
