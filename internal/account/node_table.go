@@ -1,6 +1,8 @@
 package account
 
 import (
+	"strings"
+
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/lru"
@@ -12,6 +14,8 @@ import (
 // Pods that each name a node of their own must not fill the cache for good.
 const cachedRulesMax = 1024
 
+const cachedDomainsMax = 64
+
 // NodeTable holds the nodes known at one moment. A new pointer means that nodes have changed. It is
 // safe for concurrent use.
 type NodeTable struct {
@@ -21,10 +25,12 @@ type NodeTable struct {
 	objects  []*v1.Node // By ID, and nil where that is free.
 	open     []bool     // By ID.
 	eligible *lru.Cache // The pods of a batch all have the same rules.
+	domains  *lru.Cache
 }
 
 func newNodeTable(logger klog.Logger, nodes map[string]nodeEntry) *NodeTable {
 	t := &NodeTable{logger: logger, count: len(nodes), ids: make(map[string]libscore.NodeID, len(nodes)), eligible: lru.New(cachedRulesMax)}
+	t.domains = lru.New(cachedDomainsMax)
 	for name, entry := range nodes {
 		if entry.id == libscore.NoNode {
 			continue
@@ -83,4 +89,41 @@ func (t *NodeTable) Eligible(pod *v1.Pod) []libscore.NodeID {
 	}
 	t.eligible.Add(key, ids)
 	return ids
+}
+
+type domains struct {
+	byID  []int
+	count int
+}
+
+// Domains numbers the nodes, by ID, so that those with the same values of these labels have the same
+// number. Of the host name it counts only whether a node has one. The caller must not change it.
+func (t *NodeTable) Domains(labels []string) (byID []int, count int) {
+	key := strings.Join(labels, ",")
+	if known, found := t.domains.Get(key); found {
+		return known.(domains).byID, known.(domains).count
+	}
+	byID = make([]int, len(t.objects))
+	numbers := map[string]int{}
+	for id, node := range t.objects {
+		if node == nil {
+			continue
+		}
+		values := ""
+		for _, label := range labels {
+			value, found := node.Labels[label]
+			if found && label == v1.LabelHostname {
+				values += "="
+			} else if found {
+				values += "=" + value
+			}
+			values += ","
+		}
+		if _, found := numbers[values]; !found {
+			numbers[values] = len(numbers)
+		}
+		byID[id] = numbers[values]
+	}
+	t.domains.Add(key, domains{byID, len(numbers)})
+	return byID, len(numbers)
 }

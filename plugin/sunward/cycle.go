@@ -61,6 +61,9 @@ type try struct {
 
 func (t *try) listed() bool { return t.list != nil && t.list.nodes != nil }
 
+// short is a list that takes less time to work through than it takes to wake other threads.
+func (t *try) short() bool { return t.listed() && len(t.list.nodes) < shortlistFromNodes }
+
 func (t *try) RunPreFilterPlugins(ctx context.Context, state fwk.CycleState, pod *v1.Pod) (*fwk.PreFilterResult, *fwk.Status, sets.Set[string]) {
 	t.scoring = t.plugin.newScoring(pod)
 	state.Write(scoringKey, t.scoring)
@@ -78,9 +81,9 @@ func (t *try) RunPreFilterPlugins(ctx context.Context, state fwk.CycleState, pod
 	return result, status, narrowing
 }
 
-// Parallelizer filters a short list in place, which takes less time than to wake other threads.
+// Parallelizer serves only the filters.
 func (t *try) Parallelizer() fwk.Parallelizer {
-	if t.listed() && len(t.list.nodes) < shortlistFromNodes {
+	if t.short() {
 		return inTurn{}
 	}
 	return t.Framework.Parallelizer()
@@ -96,7 +99,7 @@ func (inTurn) Until(ctx context.Context, pieces int, work workqueue.DoWorkPieceF
 
 func (t *try) RunPreScorePlugins(ctx context.Context, state fwk.CycleState, pod *v1.Pod, feasible []fwk.NodeInfo) *fwk.Status {
 	p, s := t.plugin, t.scoring
-	if nodes := s.listOf(feasible); t.listed() {
+	if nodes := listOf(s.table, feasible); t.listed() {
 		s.nodes, s.candidates, s.shortlisted = nodes.infos, nodes.ids, true
 		s.scores = t.list.score(ctx, pod, feasible)
 	} else {
@@ -111,6 +114,11 @@ func (t *try) RunPreScorePlugins(ctx context.Context, state fwk.CycleState, pod 
 // RunScorePlugins answers for every feasible node, in order, as extenders need. One that was taken
 // out is beyond the reach of any score.
 func (t *try) RunScorePlugins(ctx context.Context, state fwk.CycleState, pod *v1.Pod, feasible []fwk.NodeInfo) ([]fwk.NodePluginScores, *fwk.Status) {
+	if t.short() {
+		if totals, ok := t.plugin.stock.scoreInTurn(ctx, state, pod, feasible); ok {
+			return totals, nil
+		}
+	}
 	kept, status := t.Framework.RunScorePlugins(ctx, state, pod, t.scoring.nodes)
 	if !status.IsSuccess() || len(kept) == len(feasible) {
 		return kept, status

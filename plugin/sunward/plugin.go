@@ -29,12 +29,13 @@ const (
 // Plugin serves one profile. It has no SignPod, which turns the scheduler's batching off: each
 // placement changes the next pod's scores.
 type Plugin struct {
-	handle   fwk.Handle
-	account  *account.Account
-	holder   *hold.Holder
-	policies policySet
-	log      scoringLog
-	waiting  sync.Map // The replicas that wait for a node to wake, by UID.
+	handle    fwk.Handle
+	account   *account.Account
+	holder    *hold.Holder
+	policies  policySet
+	log       scoringLog
+	lastNodes nodeList // All nodes, as eligible last saw them.
+	waiting   sync.Map // The replicas that wait for a node to wake, by UID.
 
 	shortlists bool // The args allow them.
 	// Set by Attach.
@@ -101,7 +102,7 @@ func (p *Plugin) PreScore(ctx context.Context, state fwk.CycleState, pod *v1.Pod
 	if s == nil {
 		s = p.newScoring(pod)
 		state.Write(scoringKey, s)
-		p.score(s, s.listOf(nodes))
+		p.score(s, listOf(s.table, nodes))
 	}
 	p.log.note(klog.FromContext(ctx), s.err, time.Now())
 	if s.err != nil {

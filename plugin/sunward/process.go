@@ -102,7 +102,7 @@ func (p *Process) Attach(ctx context.Context, sched *scheduler.Scheduler, config
 		if percentage := ptr.Deref(profile.PercentageOfNodesToScore, ptr.Deref(configuration.PercentageOfNodesToScore, 0)); percentage != 100 {
 			klog.FromContext(ctx).Error(errHiddenNodes, "Sunward may miss the cleanest site", "profile", name, "percentageOfNodesToScore", percentage)
 		}
-		plugin.stock = newStockPlugins(sched.Profiles[name], profile.PluginConfig)
+		plugin.stock = newStockPlugins(ctx, sched.Profiles[name], profile.PluginConfig)
 		if plugin.shortlists && !extended {
 			plugin.scoreboard = newScoreboard(plugins.Score.Enabled, profile.PluginConfig)
 		}

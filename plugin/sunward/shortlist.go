@@ -28,7 +28,7 @@ type shortlist struct {
 
 // fill narrows the choice to libscore's shortlist. It is nil where there is none.
 func (p *Plugin) fill(ctx context.Context, state fwk.CycleState, pod *v1.Pod, s *scoring, list *shortlist) *fwk.PreFilterResult {
-	all, _ := p.handle.SnapshotSharedLister().NodeInfos().List() // It is in memory.
+	all := p.snapshot()
 	// A daemon or a nominated pod has its node already.
 	if len(all) < shortlistFromNodes || pod.Status.NominatedNodeName != "" || s.wishes.Daemon {
 		return nil
@@ -38,7 +38,7 @@ func (p *Plugin) fill(ctx context.Context, state fwk.CycleState, pod *v1.Pod, s 
 	}
 	list.reach = max(list.reach, p.scoreboard.lastReach(s.wishes.Owner))
 	terms := libscore.ShortlistTerms{Weight: p.scoreboard.weight, Reach: list.reach}
-	candidates := p.listable(ctx, state, pod, s, all)
+	candidates := p.listable(ctx, state, pod, s)
 	// A list of most nodes saves little, and may cost a second try.
 	listed, err := p.account.Cluster().Shortlist(p.request(s, candidates), terms, len(all)/2)
 	if err != nil {
@@ -57,18 +57,24 @@ func (p *Plugin) fill(ctx context.Context, state fwk.CycleState, pod *v1.Pod, s 
 
 // listable gives the candidates for a list. libscore keeps a service spread by itself, but knows
 // nothing of a pod's own rules about other pods, which would throw out most lists.
-func (p *Plugin) listable(ctx context.Context, state fwk.CycleState, pod *v1.Pod, s *scoring, all []fwk.NodeInfo) []libscore.NodeID {
+func (p *Plugin) listable(ctx context.Context, state fwk.CycleState, pod *v1.Pod, s *scoring) []libscore.NodeID {
 	required := describe.HasSpreading(pod, v1.DoNotSchedule) || describe.RequiresOtherPods(pod)
 	if !required && len(p.preferences(pod, s)) == 0 {
 		return s.table.Eligible(pod)
 	}
-	filters := p.stock.filtersInPlay(state, func(name string) bool {
-		return name == names.PodTopologySpread || name == names.InterPodAffinity
-	})
-	nodes := s.eligibleOf(pod, all)
-	nodes = nodes.keep(func(i int) bool {
-		return s.table.IsOpen(nodes.ids[i]) && passes(ctx, state, pod, filters, nodes.infos[i])
-	})
+	nodes := p.eligible(pod, s.table)
+	nodes = nodes.keep(func(i int) bool { return s.table.IsOpen(nodes.ids[i]) })
+	if filters := p.stock.filtersInPlay(state, func(name string) bool { return name == names.PodTopologySpread }); filters != nil && describe.HasSpreading(pod, v1.DoNotSchedule) {
+		standIns, of := nodes.standIns(pod)
+		passed := make([]bool, len(standIns))
+		for i, node := range standIns {
+			passed[i] = passes(ctx, state, pod, filters, node)
+		}
+		nodes = nodes.keep(func(i int) bool { return passed[of[i]] })
+	}
+	if filters := p.stock.filtersInPlay(state, func(name string) bool { return name == names.InterPodAffinity }); filters != nil {
+		nodes = nodes.keep(func(i int) bool { return passes(ctx, state, pod, filters, nodes.infos[i]) })
+	}
 	if len(nodes.ids) == 0 {
 		return []libscore.NodeID{libscore.NoNode}
 	}

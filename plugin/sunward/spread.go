@@ -9,7 +9,6 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"sunward.dev/sunward/internal/describe"
-	"sunward.dev/sunward/internal/libscore"
 )
 
 // keepApart leaves the nodes among which carbon may choose: of those that keep the pod's service
@@ -21,8 +20,8 @@ func (p *Plugin) keepApart(ctx context.Context, state fwk.CycleState, pod *v1.Po
 		}
 	}
 	if preferences := p.preferences(pod, s); len(preferences) > 0 && len(nodes.infos) > 1 {
-		// A plugin that fails here fails again when the scheduler asks it, unless it is muted.
-		points, ok := p.stock.rate(ctx, state, pod, preferences, nodes.infos)
+		// A plugin that fails here fails again when the scheduler asks it.
+		points, ok := p.stock.rate(ctx, state, pod, preferences, nodes)
 		if s.preferred = ok; ok {
 			best := slices.Max(points)
 			nodes = nodes.keep(func(i int) bool { return points[i] == best })
@@ -55,41 +54,4 @@ func (p *Plugin) spent(pod *v1.Pod, s *scoring) (plugins []string) {
 		plugins = append(plugins, names.PodTopologySpread)
 	}
 	return plugins
-}
-
-// nodeList has each node in both forms.
-type nodeList struct {
-	infos []fwk.NodeInfo
-	ids   []libscore.NodeID
-}
-
-func (s *scoring) listOf(infos []fwk.NodeInfo) nodeList {
-	ids := make([]libscore.NodeID, len(infos))
-	for i, info := range infos {
-		ids[i] = s.table.ID(info.Node().Name)
-	}
-	return nodeList{infos, ids}
-}
-
-// eligibleOf leaves the nodes, awake or not, that the pod's selector, required node affinity and
-// tolerations allow.
-func (s *scoring) eligibleOf(pod *v1.Pod, infos []fwk.NodeInfo) nodeList {
-	nodes, eligible := s.listOf(infos), s.table.Eligible(pod)
-	if eligible == nil {
-		return nodes
-	}
-	return nodes.keep(func(i int) bool {
-		_, found := slices.BinarySearch(eligible, nodes.ids[i])
-		return found
-	})
-}
-
-func (l nodeList) keep(keeps func(i int) bool) nodeList {
-	kept := nodeList{make([]fwk.NodeInfo, 0, len(l.ids)), make([]libscore.NodeID, 0, len(l.ids))}
-	for i, id := range l.ids {
-		if keeps(i) {
-			kept.infos, kept.ids = append(kept.infos, l.infos[i]), append(kept.ids, id)
-		}
-	}
-	return kept
 }

@@ -5,9 +5,11 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 )
 
@@ -19,30 +21,36 @@ type stockPlugins struct {
 }
 
 type scorer struct {
-	scorePlugin
-	weight int64
+	fwk.ScorePlugin // Nil if it is not to be had.
+	weight          int64
 }
 
-type scorePlugin interface {
-	fwk.PreScorePlugin
-	fwk.ScorePlugin
-}
-
-func newStockPlugins(profile framework.Framework, arguments []config.PluginConfig) stockPlugins {
-	stock := stockPlugins{filters: map[string]fwk.FilterPlugin{}, scorers: map[string]scorer{}}
-	enabled := profile.ListPlugins()
-	// Only this list gives the plugins themselves. It has every stock plugin that filters.
+func newStockPlugins(ctx context.Context, profile framework.Framework, arguments []config.PluginConfig) stockPlugins {
+	// Only this list gives the plugins themselves. It has all stock ones but two that only score,
+	// and those keep nothing from one pod to the next, so a second of each does as well.
+	found := map[string]fwk.Plugin{}
 	for _, plugin := range profile.EnqueueExtensions() {
-		name := plugin.Name()
-		isIt := func(entry config.Plugin) bool { return entry.Name == name }
-		if filter, ok := plugin.(fwk.FilterPlugin); ok && slices.ContainsFunc(enabled.Filter.Enabled, isIt) {
-			stock.filters[name] = filter
+		found[plugin.Name()] = plugin
+	}
+	for _, name := range []string{names.ImageLocality, names.NodeResourcesBalancedAllocation} {
+		var args runtime.Object
+		if at := slices.IndexFunc(arguments, func(plugin config.PluginConfig) bool { return plugin.Name == name }); at >= 0 {
+			args = arguments[at].Args
 		}
-		if score, ok := plugin.(scorePlugin); ok {
-			if at := slices.IndexFunc(enabled.Score.Enabled, isIt); at >= 0 {
-				stock.scorers[name] = scorer{score, int64(enabled.Score.Enabled[at].Weight)}
-			}
+		if plugin, err := plugins.NewInTreeRegistry()[name](ctx, args, profile); err == nil {
+			found[name] = plugin
 		}
+	}
+
+	stock, enabled := stockPlugins{filters: map[string]fwk.FilterPlugin{}, scorers: map[string]scorer{}}, profile.ListPlugins()
+	for _, entry := range enabled.Filter.Enabled {
+		if filter, ok := found[entry.Name].(fwk.FilterPlugin); ok {
+			stock.filters[entry.Name] = filter
+		}
+	}
+	for _, entry := range enabled.Score.Enabled {
+		plugin, _ := found[entry.Name].(fwk.ScorePlugin)
+		stock.scorers[entry.Name] = scorer{plugin, int64(entry.Weight)}
 	}
 	stock.builtInSpreading = !slices.ContainsFunc(arguments, func(plugin config.PluginConfig) bool {
 		args, ok := plugin.Args.(*config.PodTopologySpreadArgs)
@@ -70,30 +78,76 @@ func passes(ctx context.Context, state fwk.CycleState, pod *v1.Pod, filters []fw
 	return true
 }
 
+// points gives a plugin's weighted score for each node, after its PreScore. It is nil on a failure.
+func (s scorer) points(ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) fwk.NodeScoreList {
+	scores := make(fwk.NodeScoreList, len(nodes))
+	for i, node := range nodes {
+		score, status := s.Score(ctx, state, pod, node)
+		if !status.IsSuccess() {
+			return nil
+		}
+		scores[i] = fwk.NodeScore{Name: node.Node().Name, Score: score}
+	}
+	if more := s.ScoreExtensions(); more != nil && !more.NormalizeScore(ctx, state, pod, scores).IsSuccess() {
+		return nil
+	}
+	for i := range scores {
+		scores[i].Score *= s.weight
+	}
+	return scores
+}
+
+// scoreInTurn is the profile's RunScorePlugins on one thread. It is false if only that will do.
+func (s stockPlugins) scoreInTurn(ctx context.Context, state fwk.CycleState, pod *v1.Pod, nodes []fwk.NodeInfo) ([]fwk.NodePluginScores, bool) {
+	totals := make([]fwk.NodePluginScores, len(nodes))
+	for i, node := range nodes {
+		totals[i].Name = node.Node().Name
+	}
+	for name, plugin := range s.scorers {
+		if state.GetSkipScorePlugins().Has(name) {
+			continue
+		}
+		if plugin.ScorePlugin == nil {
+			return nil, false
+		}
+		scores := plugin.points(ctx, state, pod, nodes)
+		if scores == nil {
+			return nil, false
+		}
+		for i := range totals {
+			totals[i].TotalScore += scores[i].Score
+		}
+	}
+	return totals, true
+}
+
 // rate adds up the points that the named plugins give each node. It is false if one fails.
-func (s stockPlugins) rate(ctx context.Context, state fwk.CycleState, pod *v1.Pod, plugins []string, nodes []fwk.NodeInfo) ([]int64, bool) {
-	points, scores := make([]int64, len(nodes)), make(fwk.NodeScoreList, len(nodes))
-	for _, name := range plugins {
-		plugin, enabled := s.scorers[name]
+func (s stockPlugins) rate(ctx context.Context, state fwk.CycleState, pod *v1.Pod, named []string, nodes nodeList) ([]int64, bool) {
+	totals := make([]int64, len(nodes.ids))
+	for _, name := range named {
+		plugin, enabled := s.scorers[name].ScorePlugin.(fwk.PreScorePlugin)
 		if !enabled {
 			continue
 		}
-		status := plugin.PreScore(ctx, state, pod, nodes)
-		if status.IsSkip() {
+		rated, at := nodes.infos, func(i int) int { return i }
+		if name == names.PodTopologySpread {
+			standIns, of := nodes.standIns(pod)
+			rated, at = standIns, func(i int) int { return of[i] }
+		}
+		if status := plugin.PreScore(ctx, state, pod, rated); status.IsSkip() {
 			continue
-		}
-		for i := 0; i < len(nodes) && status.IsSuccess(); i++ {
-			scores[i].Name = nodes[i].Node().Name
-			scores[i].Score, status = plugin.Score(ctx, state, pod, nodes[i])
-		}
-		if !status.IsSuccess() || !plugin.ScoreExtensions().NormalizeScore(ctx, state, pod, scores).IsSuccess() {
+		} else if !status.IsSuccess() {
 			return nil, false
 		}
-		for i := range scores {
-			points[i] += plugin.weight * scores[i].Score
+		scores := s.scorers[name].points(ctx, state, pod, rated)
+		if scores == nil {
+			return nil, false
+		}
+		for i := range totals {
+			totals[i] += scores[at(i)].Score
 		}
 	}
-	return points, true
+	return totals, true
 }
 
 // A pod with a constraint of its own gets no default ones, and a required one is not scored.
@@ -101,15 +155,15 @@ var unscoredSpreading = []v1.TopologySpreadConstraint{{WhenUnsatisfiable: v1.DoN
 
 // muted is a pod about which the named plugins have nothing to work out in PreScore. There is no
 // other way to keep them from walking all nodes.
-func muted(pod *v1.Pod, plugins []string) *v1.Pod {
-	if len(plugins) == 0 {
+func muted(pod *v1.Pod, named []string) *v1.Pod {
+	if len(named) == 0 {
 		return pod
 	}
 	quiet := *pod
-	if slices.Contains(plugins, names.PodTopologySpread) {
+	if slices.Contains(named, names.PodTopologySpread) {
 		quiet.Spec.TopologySpreadConstraints = unscoredSpreading
 	}
-	if slices.Contains(plugins, names.InterPodAffinity) {
+	if slices.Contains(named, names.InterPodAffinity) {
 		quiet.Spec.Affinity = &v1.Affinity{NodeAffinity: pod.Spec.Affinity.NodeAffinity}
 	}
 	return &quiet

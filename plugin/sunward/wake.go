@@ -21,9 +21,8 @@ func (p *Plugin) awaitWake(ctx context.Context, state fwk.CycleState, pod *v1.Po
 		return nil
 	}
 	// A volume or a required rule may keep it off the sleeping nodes anyway. Their taints will go.
-	all, _ := p.handle.SnapshotSharedLister().NodeInfos().List() // It is in memory.
 	filters := p.stock.filtersInPlay(state, func(name string) bool { return name != names.TaintToleration })
-	nodes := s.eligibleOf(pod, all)
+	nodes := p.eligible(pod, s.table)
 	nodes = nodes.keep(func(i int) bool { return passes(ctx, state, pod, filters, nodes.infos[i]) })
 	if len(nodes.ids) == 0 || !p.waits(pod, s, nodes.ids) {
 		return nil

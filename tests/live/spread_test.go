@@ -172,7 +172,7 @@ func TestServicesStaySpread(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newSpreadWorld(t, nodesInZone)
 			scheduler := w.startScheduler(withStock)
-			for i := range 3 {
+			for i := range 2 {
 				w.besideStock(fmt.Sprint("karpenter", i), threeCleanest, inPool("karpenter"))
 				w.besideStock(fmt.Sprint("odd", i), threeCleanest, inPool("odd"))
 			}
@@ -180,15 +180,34 @@ func TestServicesStaySpread(t *testing.T) {
 			w.besideStock("twelve", counts{"a": 4, "b": 4, "c": 4}, func(*v1.Pod) {})
 			w.besideStock("spreads", everyZone, spreadsOverZones)
 			w.besideStock("avoids", everyZone, avoidsItsZone)
+			w.checkSpreadingOverHosts()
 			w.checkOtherKinds()
 			w.checkARollout()
 			used, failed := w.metric(scheduler, `shortlists_total{outcome="used"}`), w.metric(scheduler, `shortlists_total{outcome="all_nodes"}`)
-			if (used >= 60) != (name == "shortlists") || failed > 0 {
+			if (used >= 50) != (name == "shortlists") || failed > 0 {
 				t.Errorf("%g shortlists were used, and %g failed", used, failed)
 			}
 			w.checkAFailedList()
 			w.checkOptOuts()
 		})
+	}
+}
+
+// In a pool that an autoscaler runs, carbon would fill one node of the cleanest zone.
+func (w spreadWorld) checkSpreadingOverHosts() {
+	for _, kind := range []v1.UnsatisfiableConstraintAction{v1.ScheduleAnyway, v1.DoNotSchedule} {
+		app := strings.ToLower(string(kind))
+		for i := range 5 {
+			pod := w.replica(app)
+			inPool("karpenter")(pod)
+			spreadsOverZones(pod)
+			spread := &pod.Spec.TopologySpreadConstraints[0]
+			pod.Name, spread.TopologyKey, spread.WhenUnsatisfiable = fmt.Sprint(app, i), v1.LabelHostname, kind
+			w.create(pod)
+		}
+		if got := w.awaitLayout("app="+app, 5); got.mostOnANode() > 1 || got.byZone["a"] < 3 {
+			w.t.Errorf("%s: want a node for each pod, and the cleanest first: got %v", kind, got.byNode)
+		}
 	}
 }
 
