@@ -84,6 +84,11 @@ typedef struct {
  * Keeps no state. After a failure, site_gb may hold a part of the traffic. */
 sw_status sw_traffic_count(const sw_traffic_step *step);
 
+/* The same, and tells who caused it: both ends of a transfer are charged to the stay that states
+ * the link. `charge` may be called several times for one stay and site. */
+typedef void sw_traffic_charge(void *context, size_t stay, uint32_t site, double gb);
+sw_status sw_traffic_share(const sw_traffic_step *step, sw_traffic_charge *charge, void *context);
+
 /* What one end of a transfer draws. */
 static inline double sw_transfer_end_wh(double transfer_wh_per_gb, double gb)
 {

@@ -56,7 +56,7 @@ void swi_add_startup_cost(const swi_question *question, swi_units weights, float
     for (size_t i = 0; i < cluster->site_count; i++) {
         const swi_site_entry *entry = &cluster->site_entries[i];
         cluster->site_costs[i] =
-            entry->pue * (float)question->pod->startup_wh *
+            entry->pue * (float)question->startup_wh *
             swi_weighted(weights, swi_plan_price(&entry->plan, question->run.start_s));
     }
     for (size_t id = 0, count = swi_id_count(cluster); id < count; id++)

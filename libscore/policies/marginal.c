@@ -37,7 +37,7 @@ static double link_weight(const double *parameters)
 static void cost(const swi_question *question, float *costs)
 {
     swi_cost_by_watts(question, costs);
-    if (question->pod->startup_wh > 0)
+    if (question->startup_wh > 0)
         swi_add_startup_cost(question, unit_weights(question->parameters), costs);
     swi_add_link_costs(question, costs);
 }
@@ -84,7 +84,7 @@ static void start_costs(const swi_question *question, swi_site_entry *entry,
     price_curve curve;
     find_curve(question, entry, starts, &curve);
     double run_cells = starts->run_s / SWI_CELL_S;
-    double startup_w = entry->pue * question->pod->startup_wh * (SWI_HOUR_S / SWI_CELL_S);
+    double startup_w = entry->pue * question->startup_wh * (SWI_HOUR_S / SWI_CELL_S);
     double past_cells = (starts->now_s - swi_cell_start_s(starts->now_s)) / SWI_CELL_S;
     for (size_t k = 0; k < starts->count; k++) {
         double start = k ? (int)k : past_cells;

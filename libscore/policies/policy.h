@@ -19,6 +19,7 @@ typedef struct {
     const sw_policy *policy;
     const sw_pod *pod;
     swi_resources requests;
+    double startup_wh; /* The pod's, if it is believed. */
     sw_run_prediction prediction;
     double wall_s, now_s;     /* now_s is simulated. */
     const double *parameters; /* In the order of the policy's table. */

@@ -30,11 +30,13 @@ static void follow_link(swi_pull *pull, const swi_party *party, const swi_pod *s
             pull_toward(pull, swi_pod_site(peer->pod), mb_per_s / peers);
 }
 
-static void answer_callers(swi_pull *pull, const swi_party *group, const swi_pod *self)
+/* Another tenant pays for its own calls, and has no say in where this one's pods go. */
+static void answer_callers(swi_pull *pull, const swi_party *group, const swi_pod *self,
+                           const swi_tenant *tenant)
 {
     double members = (double)group->member_count + !is_member(self, group);
     for (const swi_tie *call = group->callers; call; call = call->next)
-        if (call->pod != self)
+        if (call->pod != self && call->pod->arrival.tenant == tenant)
             pull_toward(pull, swi_pod_site(call->pod),
                         call->mb_per_s / (members - is_member(call->pod, group)));
 }
@@ -61,7 +63,8 @@ swi_pull swi_pull_on(sw_cluster *cluster, const sw_pod *pod)
             swi_names_find(link.to_group ? cluster->peer_groups : cluster->data_sets, link.name),
             self, link.mb_per_s);
     if (group)
-        answer_callers(&pull, group, self);
+        answer_callers(&pull, group, self,
+                       swi_names_find(cluster->tenants, pod->tenant ? pod->tenant : ""));
     cluster->pulling = pull.sites;
     return pull;
 }
@@ -73,7 +76,7 @@ swi_pull swi_pull_besides(sw_cluster *cluster, const swi_pod *pod, const swi_par
     for (size_t i = 0; i < pod->tie_count; i++) {
         const swi_tie *tie = &pod->ties[i];
         if (tie->member)
-            answer_callers(&pull, tie->party, pod);
+            answer_callers(&pull, tie->party, pod, pod->arrival.tenant);
         else if (tie->party->map == &cluster->peer_groups && !tie->party->members)
             pull_toward(&pull, swi_pod_site(pod), tie->mb_per_s);
         else if (tie->party != left_out)

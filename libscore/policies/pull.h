@@ -14,7 +14,7 @@ typedef struct {
     double unpriced_w; /* At other ends that have no price. They take that of the pod's site. */
 } swi_pull;
 
-/* Its own links, and its share of other pods' links to its group. Allocates nothing. */
+/* Its own links, and its share of its tenant's links to its group. Allocates nothing. */
 swi_pull swi_pull_on(sw_cluster *cluster, const sw_pod *pod);
 /* The same on a running pod, less its links to one party. This is for looking days ahead, so a
  * group with no known pod is taken to be where its caller is. */

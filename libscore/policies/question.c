@@ -1,4 +1,5 @@
 #include "policies/policy.h"
+#include "state/statements.h"
 
 /* A pod that requests nothing still draws something, and should go where that is cheapest. */
 #define ADDED_CPU_MIN 0.001
@@ -18,6 +19,7 @@ swi_question swi_ask(sw_cluster *cluster, const sw_policy *policy, const sw_pod 
                           .policy = policy,
                           .pod = pod,
                           .requests = swi_pod_resources(pod),
+                          .startup_wh = swi_believed_startup_wh(cluster, pod),
                           .prediction = swi_predict(cluster, pod, now_s),
                           .wall_s = wall_s,
                           .now_s = now_s,

@@ -37,8 +37,10 @@ void sw_cluster_free(sw_cluster *cluster)
     swi_holds_free(cluster);
     swi_pools_free(cluster);
     swi_ties_free(cluster);
-    SWI_EACH(swi_node, node, cluster->nodes)
+    SWI_EACH(swi_node, node, cluster->nodes) {
         free(node->line);
+        free(node->starters);
+    }
     swi_names_clear(&cluster->tenants);
     swi_names_clear(&cluster->services);
     swi_names_clear(&cluster->zones);

@@ -5,6 +5,7 @@
 #include <sunward/sleep.h>
 
 #include "state/pools.h"
+#include "state/statements.h"
 
 const char *sw_node_state_name(sw_node_state state)
 {
@@ -32,6 +33,7 @@ void swi_node_let_go(sw_cluster *cluster, swi_node *node)
     if (--node->users > 0 || node->id != SW_NO_NODE)
         return;
     free(node->line);
+    free(node->starters);
     swi_names_remove(&cluster->nodes, &node->key);
 }
 
@@ -67,13 +69,26 @@ double swi_awake_w(const swi_node *node, const swi_resources *used)
     return sw_curve_watts(&shape->curve, cpu_share) + swi_extra_w(shape, used);
 }
 
+/* Pods that were put on it by name may request more than it has. */
+static double present_w(const swi_node *node)
+{
+    const swi_resources *has = &node->allocatable;
+    swi_resources used = node->requested;
+    if (used.memory_kib > has->memory_kib || used.used_gpu_micro > has->gpu_micro) {
+        sw_host host = swi_host_of(node);
+        used.memory_kib =
+            llround(swi_min(host.memory_gib * SWI_KIB_PER_GIB, (double)used.memory_kib));
+        used.used_gpu_micro = llround(swi_min(host.gpu * SWI_MICRO, (double)used.used_gpu_micro));
+    }
+    return swi_awake_w(node, &used);
+}
+
 void swi_node_changed(sw_cluster *cluster, swi_node *node)
 {
     if (node->id == SW_NO_NODE)
         return;
     set_draw(cluster, node,
-             node->posture.state == SW_ASLEEP ? swi_node_sleep(node).watts
-                                              : swi_awake_w(node, &node->requested));
+             node->posture.state == SW_ASLEEP ? swi_node_sleep(node).watts : present_w(node));
     swi_table_update(&cluster->table, node);
 }
 

@@ -1,13 +1,15 @@
 /* The account of running pods, by UID. */
+#include <sunward/belief.h>
 #include <sunward/move.h>
 
 #include "state/holds.h"
 #include "state/services.h"
+#include "state/statements.h"
 #include "state/ties.h"
 
 #define STAMP_ERROR_WALL_S 2 /* Kubernetes stamps whole seconds. */
 
-bool swi_pod_read(const sw_pod *given, sw_pod *pod)
+bool swi_pod_read_as_stated(const sw_pod *given, sw_pod *pod)
 {
     *pod = (sw_pod)SW_POD_INIT;
     return swi_read_sized(pod, sizeof *pod, given) && swi_name_valid(pod->uid) &&
@@ -21,6 +23,14 @@ bool swi_pod_read(const sw_pod *given, sw_pod *pod)
            swi_within(pod->measured_cpu, 0, SWI_CPU_MAX) && swi_name_optional(&pod->owner) &&
            swi_name_optional(&pod->tenant) && swi_name_optional(&pod->service) &&
            swi_name_optional(&pod->talks_to) && sw_links_check(pod->talks_to) == SW_OK;
+}
+
+bool swi_pod_read(const sw_pod *given, sw_pod *pod)
+{
+    if (!swi_pod_read_as_stated(given, pod))
+        return false;
+    sw_pod_believe(pod, NULL, NULL);
+    return true;
 }
 
 /* A held pod's arrival and watts go on from its hold. */
@@ -81,6 +91,7 @@ static swi_pod *add_pod(sw_cluster *cluster, const sw_pod *given, swi_node *node
         return NULL;
     }
     begin(cluster, pod, given, start_wall_s);
+    swi_start_count(pod, node, given->startup_wh, swi_simulated_s(cluster, start_wall_s));
     swi_hold_drop(cluster, swi_names_find(cluster->holds.by_uid, given->uid));
     if (pod->run_s > 0)
         swi_arrival_count(cluster, &pod->arrival, node);
@@ -109,7 +120,7 @@ static void take_report(sw_cluster *cluster, swi_pod *pod, const sw_pod *given, 
     swi_book(cluster, &pod->booking, node);
 }
 
-static sw_status set_pod(sw_cluster *cluster, const sw_pod *given, const char *node_name,
+static sw_status set_pod(sw_cluster *cluster, sw_pod *given, const char *node_name,
                          double start_wall_s)
 {
     swi_pod *pod = swi_names_find(cluster->pods, given->uid);
@@ -118,6 +129,7 @@ static sw_status set_pod(sw_cluster *cluster, const sw_pod *given, const char *n
     swi_node *node = swi_node_keep_named(cluster, node_name);
     if (!node)
         return SW_ENOMEM;
+    swi_believe_on(node, given);
     swi_service *service;
     bool ok = swi_service_keep(cluster, given->service, &service) &&
               (pod || (pod = add_pod(cluster, given, node, start_wall_s)));
@@ -156,6 +168,8 @@ static void end_pod(sw_cluster *cluster, swi_pod *pod, double end_wall_s, bool f
         swi_ages_add(&cluster->ended, ran_s);
     else /* Its work is counted when it runs elsewhere, if it does. */
         swi_arrival_count(cluster, &pod->arrival, NULL);
+    if (isnan(end_wall_s))
+        swi_start_take_back(pod);
     swi_arrival_settle(cluster, &pod->arrival, ran_s);
     swi_untie_pod(pod);
     leave_node(cluster, pod);

@@ -92,6 +92,8 @@ typedef struct swi_node {
     double state_since_wall_s, settled_wall_s;
     double vacated_wall_s; /* When a tenant last left. */
     swi_demand demand;
+    struct swi_starter *starters; /* See statements.c. */
+    size_t starter_count;
 
     /* Its part of the calendar. */
     swi_booking *bookings;
@@ -109,6 +111,8 @@ typedef struct {
     struct swi_tie *ties; /* To its group first, if it has one. */
     size_t tie_count;
     bool pinned;
+    bool start_refused;
+    double start_needed_s;     /* Its start-up energy, as a time at its node's full power. */
     const swi_node *bound_for; /* Its target, while a move is tried. */
 } swi_pod;
 
@@ -299,6 +303,8 @@ sw_run_prediction swi_predict(const sw_cluster *cluster, const sw_pod *pod, doub
 void swi_groups_forget_before(sw_cluster *cluster, double end_s);
 
 /* pods.c */
+bool swi_pod_read_as_stated(const sw_pod *given, sw_pod *pod);
+/* Without the rates that are believed on no node. */
 bool swi_pod_read(const sw_pod *given, sw_pod *pod);
 const swi_survival *swi_current_survival(sw_cluster *cluster, double wall_s);
 

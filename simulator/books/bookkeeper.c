@@ -152,11 +152,9 @@ static void list_traffic(bookkeeper *k, const stay_list *running)
     for (size_t i = 0; !any_link && i < running->count; i++)
         any_link = running->items[i]->talks_to != NULL;
     for (size_t i = 0; any_link && i < running->count; i++) {
-        const kept_stay *stay = running->items[i];
+        kept_stay *stay = running->items[i];
         if (stay->node != NOT_METERED)
-            transfers_add_stay(k->transfers,
-                               (sw_traffic_stay){k->nodes.meters[stay->node].site, stay->start_s,
-                                                 stay->end_s, stay->group, stay->talks_to});
+            transfers_add_stay(k->transfers, stay, k->nodes.meters[stay->node].site);
     }
 }
 

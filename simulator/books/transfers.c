@@ -26,15 +26,26 @@ void transfers_free(transfers *t)
     free(t->data);
     free(t->copied_gb);
     free(t->stays);
+    free((void *)t->payers.items);
+    free(t->shares);
     free(t->site_gb);
     free(t->usage);
     free(t);
 }
 
-void transfers_add_stay(transfers *t, sw_traffic_stay stay)
+void transfers_add_stay(transfers *t, kept_stay *stay, uint32_t site)
 {
-    t->stays = must_grow(t->stays, &t->stay_capacity, t->stay_count + 1, sizeof stay);
-    t->stays[t->stay_count++] = stay;
+    t->stays = must_grow(t->stays, &t->stay_capacity, t->stay_count + 1, sizeof *t->stays);
+    t->stays[t->stay_count++] =
+        (sw_traffic_stay){site, stay->start_s, stay->end_s, stay->group, stay->talks_to};
+    stay_list_add(&t->payers, stay);
+}
+
+static void charge(void *some_transfers, size_t stay, uint32_t site, double gb)
+{
+    transfers *t = some_transfers;
+    t->shares = must_grow(t->shares, &t->share_capacity, t->share_count + 1, sizeof *t->shares);
+    t->shares[t->share_count++] = (transfer_share){t->payers.items[stay], site, gb};
 }
 
 static sw_status count_traffic(transfers *t, const sw_meter_step *step)
@@ -51,8 +62,10 @@ static sw_status count_traffic(transfers *t, const sw_meter_step *step)
                                .data_count = t->scenario->data_set_count,
                                .site_gb = t->site_gb,
                                .site_count = step->site_count};
-    t->stay_count = 0;
-    return sw_traffic_count(&traffic);
+    t->share_count = 0;
+    sw_status status = sw_traffic_share(&traffic, charge, t);
+    t->stay_count = t->payers.count = 0;
+    return status;
 }
 
 /* As the meter shares a bill out: by energy, with any imports beyond the load left to others. */
@@ -85,6 +98,11 @@ sw_status transfers_book(transfers *t, const sw_meter_step *step)
         *other_w = stated_w[i];
     }
     free(stated_w);
+    for (size_t i = 0; i < t->share_count; i++) {
+        transfer_share *share = &t->shares[i];
+        double energy_wh = t->usage[share->site].energy_wh * share->gb / t->site_gb[share->site];
+        share->usage = share_of(&step->sites[share->site].bill.meter, energy_wh);
+    }
     return status;
 }
 

@@ -6,6 +6,7 @@
 #include "commands/policy_list.h"
 #include "engine/run.h"
 #include "output/alpha_curve.h"
+#include "output/doubts.h"
 #include "output/output.h"
 #include "output/progress.h"
 
@@ -71,6 +72,7 @@ static bool run_all(const scenario *s, const simulate_request *request, run_resu
 
 static bool present(const comparison *runs, const char *directory, failure *why)
 {
+    doubts_print(runs, stderr);
     if (!output_print_table(runs, stdout, why))
         return false;
     if (!directory)

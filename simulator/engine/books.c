@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include <sunward/belief.h>
+
 #include "base/memory.h"
 #include "base/units.h"
 #include "books/site_feed.h"
@@ -28,6 +30,19 @@ sw_pod pod_as_declared(const trace_pod *pod)
                     .service = pod->service};
 }
 
+sw_pod pod_as_believed(const scenario *s, const run_stay *stay, unsigned *doubts, char *text)
+{
+    const scenario_node_type *type = &s->node_types[s->nodes[stay->node].type];
+    sw_host host = sw_host_of(&type->model, type->cpu, type->memory_gib, type->gpu);
+    sw_pod pod = pod_as_declared(&s->workload.pods[stay->pod]);
+    unsigned found = sw_pod_believe(&pod, &host, text);
+    if (doubts)
+        *doubts |= found;
+    if (stay->doubts & SW_DOUBT_STARTS)
+        pod.startup_wh = 0;
+    return pod;
+}
+
 static void add_nodes(node_meters *meters, const scenario *s)
 {
     for (const scenario_node *node = s->nodes; node < s->nodes + s->node_count; node++) {
@@ -48,6 +63,7 @@ void books_open(books *b, const scenario *s, const char *policy, bool keep_steps
 {
     *b = (books){.result = {.policy = must_strdup(policy),
                             .sites = must_calloc(s->site_count, sizeof *b->result.sites)}};
+    b->transfer_numbers = must_calloc(s->site_count, sizeof *b->transfer_numbers);
     if (keep_steps)
         b->result.steps = must_calloc(s->step_count * s->site_count, sizeof *b->result.steps);
     bookkeeper_open(&b->keeper, s, 0, s->has_links);
@@ -57,7 +73,8 @@ void books_open(books *b, const scenario *s, const char *policy, bool keep_steps
 kept_stay *books_add_stay(books *b, run_stay stay)
 {
     run_result *result = &b->result;
-    sw_pod pod = pod_as_declared(&b->keeper.scenario->workload.pods[stay.pod]);
+    sw_pod pod = pod_as_believed(b->keeper.scenario, &stay, &stay.doubts, NULL);
+    stay.transfer = (sw_usage){0};
     kept_stay *kept = must_calloc(1, sizeof *kept);
     *kept = (kept_stay){.id = (int64_t)result->stay_count,
                         .node = stay.node,
@@ -65,7 +82,7 @@ kept_stay *books_add_stay(books *b, run_stay stay)
                         .end_s = stay.end_s,
                         .startup_wh = pod.startup_wh,
                         .group = pod.group,
-                        .talks_to = pod.talks_to,
+                        .talks_to = pod.talks_to && *pod.talks_to ? pod.talks_to : NULL,
                         .activity = sw_pod_activity(&pod)};
     bookkeeper_add_stay(&b->keeper, kept);
     result->stays =
@@ -137,6 +154,23 @@ static void record_sites(books *b)
     result->asleep_node_hours += k->asleep_node_s / HOUR_S;
 }
 
+static void record_transfer(books *b, const transfer_share *share)
+{
+    run_result *result = &b->result;
+    run_stay *stay = &result->stays[share->stay->id];
+    sw_usage_add(&stay->transfer, &share->usage);
+
+    const char *namespace_name = b->keeper.scenario->workload.pods[stay->pod].namespace_name;
+    size_t *number = name_index_put(&b->transfer_numbers[share->site], namespace_name);
+    if (*number == 0) {
+        *number = ++result->namespace_transfer_count;
+        result->namespace_transfers = must_grow(result->namespace_transfers, &b->transfer_capacity,
+                                                *number, sizeof *result->namespace_transfers);
+        result->namespace_transfers[*number - 1] = (run_transfer){share->site, namespace_name};
+    }
+    sw_usage_add(&result->namespace_transfers[*number - 1].usage, &share->usage);
+}
+
 static bool read_past_step(const void *some_books, const void *a_site, size_t step,
                            sw_past_step *out)
 {
@@ -186,6 +220,8 @@ bool books_close_step_with(books *b, sw_meter_stay *others, size_t other_count, 
     if (!bookkeeper_book_step(&b->keeper, others, other_count, why))
         return false;
     record_sites(b);
+    for (size_t i = 0; b->keeper.transfers && i < b->keeper.transfers->share_count; i++)
+        record_transfer(b, &b->keeper.transfers->shares[i]);
     record_stays(b, &b->keeper.ended);
     return true;
 }
@@ -206,6 +242,9 @@ void books_finish(books *b, run_result *out)
     } else {
         result_release(&b->result);
     }
+    for (size_t i = 0; i < s->site_count; i++)
+        name_index_release(&b->transfer_numbers[i]);
+    free(b->transfer_numbers);
     bookkeeper_close(&b->keeper);
     *b = (books){0};
 }

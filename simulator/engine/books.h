@@ -5,15 +5,19 @@
 
 #include "books/bookkeeper.h"
 #include "engine/result.h"
+#include "text/names.h"
 
 typedef struct {
     bookkeeper keeper; /* A stay's id there is its index in the result. */
     run_result result;
-    size_t stay_capacity, change_capacity;
+    size_t stay_capacity, change_capacity, transfer_capacity;
+    name_index *transfer_numbers; /* By site: each namespace's place in the result, plus 1. */
 } books;
 
 /* All that a policy may know of a pod: its real duration is not here. */
 sw_pod pod_as_declared(const trace_pod *pod);
+/* What the books take it to do on that node. `text` is as for sw_pod_believe. */
+sw_pod pod_as_believed(const scenario *s, const run_stay *stay, unsigned *doubts, char *text);
 
 void books_open(books *b, const scenario *s, const char *policy, bool keep_steps);
 /* Stays come in order of start, and before the step in which they start is booked. */

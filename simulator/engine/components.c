@@ -11,12 +11,6 @@ static const scenario_node_type *type_of(const scenario *s, uint32_t node)
     return &s->node_types[s->nodes[node].type];
 }
 
-static sw_activity activity_of(const trace_pod *traced)
-{
-    sw_pod pod = pod_as_declared(traced);
-    return sw_pod_activity(&pod);
-}
-
 static double part_w(const sw_node_model *model, sw_activity part)
 {
     return sw_model_extra_w(model, &part);
@@ -29,9 +23,9 @@ run_components components_count(const scenario *s, const run_stay *stays, size_t
     for (const run_stay *stay = stays; stay < stays + count; stay++) {
         if (stay->start_s >= s->duration_s)
             continue;
-        const trace_pod *pod = &s->workload.pods[stay->pod];
+        sw_pod pod = pod_as_believed(s, stay, NULL, NULL);
         const sw_node_model *model = &type_of(s, stay->node)->model;
-        sw_activity all = activity_of(pod);
+        sw_activity all = sw_pod_activity(&pod);
         double pue = s->sites[s->nodes[stay->node].site].microgrid.pue;
         double wh_per_w = pue * (fmin(stay->end_s, s->duration_s) - stay->start_s) / HOUR_S;
         sum.memory_wh += wh_per_w * part_w(model, (sw_activity){.memory_gib = all.memory_gib});
@@ -39,7 +33,7 @@ run_components components_count(const scenario *s, const run_stay *stays, size_t
         sum.network_wh +=
             wh_per_w * part_w(model, (sw_activity){.network_mb_per_s = all.network_mb_per_s});
         sum.gpu_wh += wh_per_w * part_w(model, (sw_activity){.gpu = all.gpu});
-        sum.startup_wh += pue * pod->startup_wh;
+        sum.startup_wh += pue * pod.startup_wh;
         whole_wh += stay->usage.energy_wh;
     }
     sum.cpu_wh =
@@ -84,7 +78,8 @@ static void subtract_shortfalls(const scenario *s, const run_stay *stays, stay_e
             node->lost_s += (event->time_s - node->until_s) * (1 - type->cpu / node->used_cpu);
         node->until_s = event->time_s;
 
-        sw_activity activity = activity_of(&s->workload.pods[stay->pod]);
+        sw_pod pod = pod_as_believed(s, stay, NULL, NULL);
+        sw_activity activity = sw_pod_activity(&pod);
         double used_cpu = sw_model_used_cpu(&type->model, &activity);
         if (event->kind != SERVES)
             node->used_cpu += event->kind == LOADS ? used_cpu : -used_cpu;

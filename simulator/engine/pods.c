@@ -1,6 +1,7 @@
 /* The scheduler's part: holding, placing, starting and ending pods. */
 #include <string.h>
 
+#include <sunward/belief.h>
 #include <sunward/hold.h>
 #include <sunward/runs.h>
 
@@ -43,6 +44,10 @@ void pods_start(engine *e, uint32_t index)
                      .predicted_s = pod->predicted_s};
     if (stay.at_once_site == UINT32_MAX)
         stay.at_once_site = e->scenario->nodes[stay.node].site;
+    if (e->scenario->workload.pods[index].startup_wh > 0) {
+        sw_pod declared = pod_as_declared(&e->scenario->workload.pods[index]);
+        sw_cluster_pod_doubts(e->cluster, &declared, &stay.doubts, NULL);
+    }
     agenda_add(&e->endings, stay.end_s, index);
     pod->stay = books_add_stay(&e->books, stay);
 }
@@ -50,7 +55,9 @@ void pods_start(engine *e, uint32_t index)
 /* The pod has its room from now on, and starts once the node is awake. */
 static bool bind(engine *e, uint32_t index, const sw_pod *pod, uint32_t node)
 {
-    if (!nodes_wake(e, node))
+    const char *name = e->scenario->nodes[node].name;
+    if (!nodes_wake(e, node) ||
+        !engine_check(e, sw_cluster_set_pod(e->cluster, pod, name, engine_wall_s(e)), pod->uid))
         return false;
     e->pods[index].node = node;
     if (e->nodes[node].awake_s > e->now_s)
@@ -58,8 +65,7 @@ static bool bind(engine *e, uint32_t index, const sw_pod *pod, uint32_t node)
     else
         pods_start(e, index);
     nodes_plan_sleep_soon(e);
-    const char *name = e->scenario->nodes[node].name;
-    return engine_check(e, sw_cluster_set_pod(e->cluster, pod, name, engine_wall_s(e)), pod->uid);
+    return true;
 }
 
 /* Leaves *fitted as it is unless no node has room. */

@@ -48,6 +48,7 @@ void result_release(run_result *result)
     free(result->policy);
     free(result->stays);
     free(result->node_changes);
+    free(result->namespace_transfers);
     free(result->data_moves);
     free(result->best_data_sites);
     free(result->services);

@@ -19,6 +19,8 @@ typedef struct {
     double start_s;
     double end_s; /* May lie beyond the run's end, but is booked only up to it. */
     sw_usage usage;
+    sw_usage transfer; /* What its links drew, at both ends. It is no part of `usage`. */
+    unsigned doubts;   /* The sw_doubts for which the books ignore some of its statements. */
 
     bool held;             /* A policy made it wait. */
     uint32_t at_once_site; /* Where it would have run otherwise. */
@@ -36,6 +38,13 @@ typedef struct {
     uint32_t data_set, from, to; /* The last two are sites. */
     double start_s, end_s;       /* The end is NaN while it is being copied. */
 } run_data_move;
+
+/* What one namespace's links drew at one site. */
+typedef struct {
+    uint32_t site;
+    const char *namespace_name;
+    sw_usage usage;
+} run_transfer;
 
 typedef struct {
     sw_bill bill;
@@ -91,8 +100,10 @@ typedef struct {
     double asleep_node_hours;
     run_node_change *node_changes; /* In order of time. Nodes start awake. */
     size_t node_change_count;
-    sw_usage transfer;             /* Between sites. It is a part of totals.other. */
-    double transfer_gb, copied_gb; /* The first includes the second. */
+    sw_usage transfer;                 /* Between sites. It is a part of totals.other. */
+    double transfer_gb, copied_gb;     /* The first includes the second. */
+    run_transfer *namespace_transfers; /* They add up to `transfer`, but for the copies. */
+    size_t namespace_transfer_count;
     run_data_move *data_moves;
     size_t data_move_count;
     uint32_t *best_data_sites; /* One for each data set, or NULL if nothing judged them. */

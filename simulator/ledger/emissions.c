@@ -16,18 +16,23 @@ enum { TIMELINE_POINTS_MAX = 750, TIMELINE_DIGITS = 4 };
     " total(measured_generation_wh) AS measured_generation_wh,"                                   \
     " total(generation_wh + charge_wh + discharge_wh) AS dispatched_wh"
 
-#define HOURS_IN_PERIOD " FROM namespace_hours WHERE start_s > ?1 - 3600 AND start_s < ?2"
+#define IN_PERIOD " WHERE start_s > ?1 - 3600 AND start_s < ?2"
 
-/* Each site's meter, shared out to the last watt-hour. No namespace's name has a parenthesis. */
-#define SHARES                                                                                 \
-    "(SELECT site, namespace, total(core_hours) AS core_hours, total(energy_wh) AS energy_wh," \
-    " total(carbon_g) AS carbon_g" HOURS_IN_PERIOD " GROUP BY 1, 2"                            \
-    " UNION ALL SELECT site, '(idle nodes)', NULL, total(idle_wh), "                           \
-    "total(idle_carbon_g)" STEPS_IN_PERIOD " GROUP BY 1"                                       \
-    " UNION ALL SELECT site, '(other load)', NULL, total(other_load_w * (end_s - start_s)) / " \
-    "3600,"                                                                                    \
-    " total(carbon_g - idle_carbon_g - pods_carbon_g)" STEPS_IN_PERIOD " GROUP BY 1"           \
-    " HAVING total(other_load_w) > 0 OR total(carbon_g - idle_carbon_g - pods_carbon_g) > 1e-6)"
+/* Each site's meter, shared out to the last watt-hour. A namespace has its pods and their links. No
+ * namespace's name has a parenthesis. */
+#define SHARES                                                                                   \
+    "(SELECT site, namespace, total(core_hours) AS core_hours, total(energy_wh) AS energy_wh,"   \
+    " total(carbon_g) AS carbon_g, total(linked * energy_wh) AS transfer_energy_wh,"             \
+    " total(linked * carbon_g) AS transfer_carbon_g FROM (SELECT site, namespace, core_hours,"   \
+    " energy_wh, carbon_g, 0 AS linked FROM namespace_hours" IN_PERIOD " UNION ALL SELECT site," \
+    " namespace, 0, energy_wh, carbon_g, 1 FROM transfer_hours" IN_PERIOD ") GROUP BY 1, 2"      \
+    " UNION ALL SELECT site, '(idle nodes)', NULL, total(idle_wh), total(idle_carbon_g), 0, "    \
+    "0" STEPS_IN_PERIOD " GROUP BY 1"                                                            \
+    " UNION ALL SELECT site, '(other load)', NULL, total(wh), total(g), 0, 0 FROM (SELECT"       \
+    " site, other_load_w * (end_s - start_s) / 3600 AS wh,"                                      \
+    " carbon_g - idle_carbon_g - pods_carbon_g AS g" STEPS_IN_PERIOD                             \
+    " UNION ALL SELECT site, 0, -carbon_g FROM transfer_hours" IN_PERIOD ") GROUP BY 1"          \
+    " HAVING total(wh) > 0 OR total(g) > 1e-6)"
 
 static const char *quality_of(double measured, double whole)
 {
@@ -93,6 +98,8 @@ void emissions_put(const record *r, cJSON *report)
     json_put_rows(db, json_put_array(report, "namespaces"),
                   record_query(r, "SELECT namespace AS name, sum(core_hours) AS core_hours,"
                                   " total(energy_wh) AS energy_wh, total(carbon_g) AS carbon_g,"
+                                  " total(transfer_energy_wh) AS transfer_energy_wh,"
+                                  " total(transfer_carbon_g) AS transfer_carbon_g,"
                                   " 'modelled' AS quality FROM " SHARES " GROUP BY 1"
                                   " ORDER BY core_hours IS NULL, carbon_g DESC, name"));
     json_put_rows(db, json_put_array(report, "shares"),

@@ -209,5 +209,6 @@ bool ledger_file_read(database *db, const char *path, failure *why)
     if (database_number(db, database_select(db, "PRAGMA user_version")) < LEDGER_VERSION_READ_AS_IS)
         return fail_at(why, path, 0,
                        "the ledger has an older format; sunward serve upgrades it when it starts");
-    return true;
+    ledger_schema_stand_in(db);
+    return database_ok(db, why);
 }

@@ -148,9 +148,25 @@ static const char format_3[] =
     "CREATE TRIGGER withdraw_group AFTER DELETE ON groups WHEN old.published_run"
     " BEGIN INSERT OR IGNORE INTO forgotten_groups VALUES (old.published_run); END;";
 
+#define TRANSFER_TABLES(create)                                                               \
+    create " transfer_hours (start_s REAL, site TEXT, namespace TEXT," USAGE_COLUMNS ","      \
+           " PRIMARY KEY (start_s, site, namespace)) WITHOUT ROWID;" create                   \
+           " namespace_transfers (namespace TEXT PRIMARY KEY," USAGE_COLUMNS                  \
+           ") WITHOUT ROWID;" create " stay_transfers (uid TEXT, start_s REAL," USAGE_COLUMNS \
+           ", PRIMARY KEY (uid, start_s)) WITHOUT ROWID;"
+
+/* Transfers are charged to the pods that state them. */
+static const char format_4[] = TRANSFER_TABLES("CREATE TABLE");
+
+void ledger_schema_stand_in(database *db)
+{
+    if (database_number(db, database_select(db, "PRAGMA user_version")) < 4)
+        database_script(db, "PRAGMA temp_store = MEMORY;" TRANSFER_TABLES("CREATE TEMP TABLE"));
+}
+
 void ledger_schema_upgrade(database *db, int version)
 {
-    static const char *const formats[LEDGER_VERSION] = {format_1, format_2, format_3};
+    static const char *const formats[LEDGER_VERSION] = {format_1, format_2, format_3, format_4};
     for (int had = (int)database_number(db, database_select(db, "PRAGMA user_version"));
          had < version; had++) {
         database_script(db, formats[had]);

@@ -2,6 +2,7 @@
 
 #include "books/site_feed.h"
 #include "ledger/namespace_hours.h"
+#include "ledger/namespace_transfers.h"
 #include "ledger/retention.h"
 #include "ledger/setup_record.h"
 #include "ledger/site_steps.h"
@@ -100,6 +101,7 @@ bool live_books_book_step(live_books *books, failure *why)
     record_sites(books, k->projected.sites);
     bookkeeper_restart_projection(k);
     namespace_hours_save(db, k);
+    namespace_transfers_save(db, k);
     open_stays_step_booked(&books->stays);
     fleet_step_booked(books->nodes, k->step.from_s, k->step.to_s);
     retention_forget_before(db, k->step.to_s - books->retain_s);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <sunward/belief.h>
+
 #include "ledger/holds.h"
 #include "ledger/run_history.h"
 
@@ -42,13 +44,42 @@ static const char *set_text(char **text, const char *to)
     return *text = to && *to ? must_strdup(to) : NULL;
 }
 
-static void set_use(open_stay *stay, const sw_stay_record *record, double from_s)
+static void set_use(open_stay *stay, const sw_stay_record *record)
 {
-    sw_pod pod = sw_stay_pod(record);
-    stay->cpu = pod.cpu;
+    sw_pod *pod = &stay->stated;
+    *pod = sw_stay_pod(record);
+    pod->uid = pod->group = pod->owner = pod->tenant = pod->service = NULL;
+    pod->talks_to = set_text(&stay->talks_to, record->talks_to);
     stay->kept.group = set_text(&stay->group, record->group);
-    stay->kept.talks_to = set_text(&stay->talks_to, record->talks_to);
-    stay_change_use(&stay->kept, (use_change){from_s, sw_pod_activity(&pod)});
+}
+
+static sw_host host_of(const metered_node *node)
+{
+    const sw_node *size = &node->described;
+    if (node->type)
+        return sw_host_of(&node->type->model, size->cpu, size->memory_gib, size->gpu);
+    sw_node_model model = sw_model_estimate(size->cpu, size->memory_gib);
+    return sw_host_of(&model, size->cpu, size->memory_gib, size->gpu);
+}
+
+/* Books from then on what is believed of its statements, on its node as that is now. */
+static void believe(open_stays *all, open_stay *stay, double from_s)
+{
+    kept_stay *kept = &stay->kept;
+    metered_nodes nodes = fleet_metered(all->nodes);
+    uint32_t node = fleet_find(all->nodes, stay->node);
+    sw_host host = node == NOT_METERED ? (sw_host){0} : host_of(&nodes.items[node]);
+    sw_pod pod = stay->stated;
+    pod.startup_wh = kept->startup_wh;
+    unsigned doubts = sw_pod_believe(&pod, node == NOT_METERED ? NULL : &host, NULL);
+    if (doubts && !kept->metered) { /* What it stated before its node was known goes too. */
+        kept->change_count = 0;
+        from_s = -INFINITY;
+    }
+    stay->cpu = pod.cpu;
+    kept->startup_wh = pod.startup_wh;
+    kept->talks_to = pod.talks_to && *pod.talks_to ? pod.talks_to : NULL;
+    stay_change_use(kept, (use_change){from_s, sw_pod_activity(&pod)});
 }
 
 /* `first` is where USE_COLUMNS begin. */
@@ -82,7 +113,7 @@ static open_stay *stay_from_row(sqlite3_stmt *row)
     stay->held = column_number(row, 13, 0) != 0;
     stay->number = sqlite3_column_int(row, 16);
     sw_stay_record use = use_from_row(row, 17);
-    set_use(stay, &use, -INFINITY);
+    set_use(stay, &use);
     return stay;
 }
 
@@ -93,7 +124,7 @@ static void keep(open_stays *all, open_stay *stay)
     HASH_REPLACE_STR(all->latest, uid, stay, earlier);
     if (earlier)
         earlier->followed = true;
-    fleet_metered(all->nodes);
+    believe(all, stay, -INFINITY);
     stay->kept.node = fleet_find(all->nodes, stay->node);
     bookkeeper_add_stay(all->keeper, &stay->kept);
 }
@@ -135,8 +166,10 @@ void open_stays_close(open_stays *all)
 void open_stays_find_nodes(open_stays *all)
 {
     open_stay *stay;
-    for (size_t i = 0; (stay = stay_at(all, i)); i++)
+    for (size_t i = 0; (stay = stay_at(all, i)); i++) {
         stay->kept.node = fleet_find(all->nodes, stay->node);
+        believe(all, stay, all->now_s);
+    }
 }
 
 static void write_usage(open_stays *all, const open_stay *stay, bool closed)
@@ -189,7 +222,7 @@ static open_stay *insert(open_stays *all, const sw_stay_record *record, int numb
                              .start_s = start_s,
                              .end_s = INFINITY,
                              .startup_wh = startup_wh};
-    set_use(stay, record, -INFINITY);
+    set_use(stay, record);
     all->new_from_s = fmin(all->new_from_s, start_s);
     write_usage(all, stay, false);
     keep(all, stay);
@@ -301,7 +334,8 @@ void open_stays_take(open_stays *all, const sw_stay_record *record)
         double end_s = simulated_s(all, record->end_wall_s);
         stay->listed = true;
         describe(all, stay, record);
-        set_use(stay, record, all->now_s);
+        set_use(stay, record);
+        believe(all, stay, all->now_s);
         if (stay->end_estimated ? !record->end_estimated
                                 : isinf(stay->kept.end_s) && isfinite(end_s))
             set_end(all, stay, end_s, record->end_estimated);

@@ -16,6 +16,7 @@ typedef struct {
     char *site; /* Where it was first metered, or NULL. */
     int number; /* Among its pod's stays, from 1. */
     double cpu;
+    sw_pod stated; /* Its latest use, with no text but its links. */
     bool end_estimated, held;
     bool listed;   /* By the scheduler, since open_stays_begin_list. */
     bool followed; /* By a later stay of its pod. */

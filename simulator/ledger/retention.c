@@ -22,10 +22,13 @@ static const char *const statements[] = {
     " saved_carbon_g = saved_carbon_g + excluded.saved_carbon_g,"
     " saved_money = saved_money + excluded.saved_money",
     "DELETE FROM holds WHERE pod IN " OLD_STAYS,
+    "DELETE FROM stay_transfers WHERE (uid, start_s) IN"
+    " (SELECT uid, start_s FROM stays WHERE id IN " OLD_STAYS ")",
     "DELETE FROM closed_usage WHERE stay IN " OLD_STAYS,
     "DELETE FROM stays WHERE end_s < ?1 AND id NOT IN (SELECT stay FROM open_usage)",
     "DELETE FROM site_steps WHERE start_s < ?1",
     "DELETE FROM namespace_hours WHERE start_s < ?1",
+    "DELETE FROM transfer_hours WHERE start_s < ?1",
     "DELETE FROM node_spans WHERE to_s <= ?1",
     "DELETE FROM sleeps WHERE to_s <= ?1",
     "DELETE FROM setups WHERE from_s < (SELECT max(from_s) FROM setups WHERE from_s <= ?1)",

@@ -36,18 +36,23 @@ static const char sites_sql[] =
     " GROUP BY site) ON pod_site = name ORDER BY name";
 /* clang-format on */
 
+#define TRANSFER(column) ", coalesce(paid." column ", 0) AS transfer_" column
+#define TRANSFERS TRANSFER("energy_wh") TRANSFER("import_wh") TRANSFER("carbon_g") TRANSFER("money")
+
 static const char namespaces_sql[] =
-    "SELECT namespace, total(pods) AS pods, " USAGE_SUMS ", " SAVING_SUMS " FROM pod_totals"
-    " GROUP BY namespace ORDER BY namespace";
+    "SELECT used.*" TRANSFERS " FROM (SELECT namespace, total(pods) AS pods, " USAGE_SUMS
+    ", " SAVING_SUMS " FROM pod_totals GROUP BY namespace) AS used"
+    " LEFT JOIN namespace_transfers AS paid USING (namespace) ORDER BY namespace";
 
 #define POD_COLUMNS                                                                      \
     "uid, namespace, name, node, site, cpu, utilization, start_s, end_s, end_estimated," \
     " energy_wh, import_wh, carbon_g, money, arrival_s, at_once_site, saved_import_wh,"  \
     " saved_carbon_g, saved_money"
 
-static const char pods_sql[] =
-    "SELECT " POD_COLUMNS " FROM pods WHERE start_s < (SELECT booked_until_s FROM run)"
-    " ORDER BY namespace, name, start_s";
+static const char pods_sql[] = "SELECT used.*" TRANSFERS " FROM (SELECT " POD_COLUMNS " FROM pods"
+                               " WHERE start_s < (SELECT booked_until_s FROM run)) AS used"
+                               " LEFT JOIN stay_transfers AS paid USING (uid, start_s)"
+                               " ORDER BY namespace, name, start_s";
 
 cJSON *totals_find_pods(database *db, const char *namespace_name, const char *name)
 {

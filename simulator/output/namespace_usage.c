@@ -9,6 +9,7 @@ typedef struct {
     uint32_t site;
     const char *namespace_name;
     const sw_usage *usage;
+    bool is_transfer;
 } entry;
 
 static int compare_accounts(const entry *a, const entry *b)
@@ -30,7 +31,9 @@ namespace_usage *namespace_usage_of(const scenario *s, const run_result *run, bo
                                     size_t *count)
 {
     size_t service_count = run->services ? s->services.count : 0, entry_count = run->stay_count;
-    entry *entries = must_calloc(entry_count + service_count * s->site_count, sizeof *entries);
+    entry *entries =
+        must_calloc(entry_count + run->namespace_transfer_count + service_count * s->site_count,
+                    sizeof *entries);
     for (size_t i = 0; i < run->stay_count; i++) {
         const run_stay *stay = &run->stays[i];
         entries[i] = (entry){by_site ? s->nodes[stay->node].site : 0,
@@ -44,6 +47,11 @@ namespace_usage *namespace_usage_of(const scenario *s, const run_result *run, bo
                     (entry){by_site ? site : 0, s->services.items[i].account, usage};
         }
     }
+    for (size_t i = 0; i < run->namespace_transfer_count; i++) {
+        const run_transfer *paid = &run->namespace_transfers[i];
+        entries[entry_count++] =
+            (entry){by_site ? paid->site : 0, paid->namespace_name, &paid->usage, true};
+    }
     qsort(entries, entry_count, sizeof *entries, compare_entries);
 
     namespace_usage *rows = must_calloc(entry_count, sizeof *rows);
@@ -52,7 +60,9 @@ namespace_usage *namespace_usage_of(const scenario *s, const run_result *run, bo
         if (i == 0 || compare_accounts(&entries[i - 1], &entries[i]) != 0)
             rows[(*count)++] = (namespace_usage){.site = entries[i].site,
                                                  .namespace_name = entries[i].namespace_name};
-        sw_usage_add(&rows[*count - 1].usage, entries[i].usage);
+        namespace_usage *row = &rows[*count - 1];
+        sw_usage_add(entries[i].is_transfer ? &row->transfer : &row->usage, entries[i].usage);
+        row->has_pods |= !entries[i].is_transfer;
     }
     free(entries);
     return rows;

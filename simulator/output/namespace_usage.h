@@ -8,6 +8,8 @@ typedef struct {
     uint32_t site; /* 0 unless by site. */
     const char *namespace_name;
     sw_usage usage;
+    sw_usage transfer; /* What its links drew. It is a part of the site's other load. */
+    bool has_pods;
 } namespace_usage;
 
 /* Rows in order of site and name, for the caller to free. */

@@ -223,6 +223,8 @@ static void put_namespaces(cJSON *rows, const scenario *s, const run_result *run
 {
     size_t count;
     namespace_usage *used = namespace_usage_of(s, run, false, &count);
+    for (size_t i = 0; i < count; i++)
+        sw_usage_add(&used[i].usage, &used[i].transfer);
     qsort(used, count, sizeof *used, largest_first);
 
     size_t named = count <= NAMESPACES_MAX ? count : NAMESPACES_MAX - 1;

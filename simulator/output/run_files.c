@@ -18,7 +18,7 @@ typedef struct {
     trace_pod pod;
     const char *node, *site;
     double start_s, end_s, wait_s;
-    sw_usage usage, saving;
+    sw_usage usage, saving, transfer;
     double predicted_s;
 } pod_row;
 
@@ -40,6 +40,8 @@ static const field pod_columns[] = {
     FIELD("predicted_s", pod_row, predicted_s, TIME_DECIMALS),
     FIELD("held_saved_g", pod_row, saving.carbon_g, AMOUNT_DECIMALS),
     FIELD("held_saved_money", pod_row, saving.money, MONEY_DECIMALS),
+    FIELD("transfer_energy_wh", pod_row, transfer.energy_wh, AMOUNT_DECIMALS),
+    FIELD("transfer_carbon_g", pod_row, transfer.carbon_g, AMOUNT_DECIMALS),
 };
 
 static void write_pods(FILE *to, const void *a_scenario_run)
@@ -60,6 +62,7 @@ static void write_pods(FILE *to, const void *a_scenario_run)
                        .end_s = stay->end_s,
                        .usage = stay->usage,
                        .saving = stay->saving,
+                       .transfer = stay->transfer,
                        .predicted_s = stay->predicted_s > 0 ? stay->predicted_s : NAN};
         row.wait_s = started[stay->pod] ? NAN : fmax(stay->start_s - row.pod.arrival_s, 0);
         started[stay->pod] = true;
@@ -171,6 +174,18 @@ static void put_ledger_row(csv_writer *csv, ledger_row row)
     csv_put_record(csv, ledger_columns, COUNT_OF(ledger_columns), &row);
 }
 
+/* What no namespace's links drew has no namespace. */
+static void put_other_rows(csv_writer *csv, const char *site, sw_usage other,
+                           const namespace_usage *used, size_t count)
+{
+    for (const namespace_usage *row = used; row < used + count; row++) {
+        if (row->transfer.energy_wh > 0)
+            put_ledger_row(csv, (ledger_row){site, "other", row->namespace_name, row->transfer});
+        other = sw_usage_less(&other, &row->transfer);
+    }
+    put_ledger_row(csv, (ledger_row){site, "other", "", other});
+}
+
 static void write_ledger(FILE *to, const void *a_scenario_run)
 {
     const scenario_run *run = a_scenario_run;
@@ -183,11 +198,13 @@ static void write_ledger(FILE *to, const void *a_scenario_run)
     for (size_t site = 0; site < s->site_count; site++) {
         const char *name = s->sites[site].name;
         const run_totals *totals = &run->result->sites[site];
+        size_t first = next;
         for (; next < count && used[next].site == site; next++)
-            put_ledger_row(&csv,
-                           (ledger_row){name, "pods", used[next].namespace_name, used[next].usage});
+            if (used[next].has_pods)
+                put_ledger_row(
+                    &csv, (ledger_row){name, "pods", used[next].namespace_name, used[next].usage});
         put_ledger_row(&csv, (ledger_row){name, "idle", "", totals->idle});
-        put_ledger_row(&csv, (ledger_row){name, "other", "", totals->other});
+        put_other_rows(&csv, name, totals->other, used + first, next - first);
         if (totals->export_money != 0)
             put_ledger_row(&csv,
                            (ledger_row){name, "export", "", {.money = -totals->export_money}});

@@ -21,10 +21,16 @@ static const json_column site_columns[] = {
     {"Money", "money", 1, 2},
 };
 static const json_column namespace_columns[] = {
-    {"Namespace", "namespace", 0, 0},    {"Pods", "pods", 1, 0},
-    {"Energy kWh", "energy_wh", 1e3, 3}, {"Import kWh", "import_wh", 1e3, 3},
-    {"CO2 kg", "carbon_g", 1e3, 3},      {"Money", "money", 1, 2},
-    {"Held", "pods_held", 1, 0},         {"Saved CO2 kg", "saved_carbon_g", 1e3, 3},
+    {"Namespace", "namespace", 0, 0},
+    {"Pods", "pods", 1, 0},
+    {"Energy kWh", "energy_wh", 1e3, 3},
+    {"Import kWh", "import_wh", 1e3, 3},
+    {"CO2 kg", "carbon_g", 1e3, 3},
+    {"Money", "money", 1, 2},
+    {"Held", "pods_held", 1, 0},
+    {"Saved CO2 kg", "saved_carbon_g", 1e3, 3},
+    {"Links kWh", "transfer_energy_wh", 1e3, 3},
+    {"Links CO2 kg", "transfer_carbon_g", 1e3, 3},
 };
 static const json_column pod_columns[] = {
     {"Namespace", "namespace", 0, 0},
@@ -36,6 +42,7 @@ static const json_column pod_columns[] = {
     {"CO2 g", "carbon_g", 1, 1},
     {"Money", "money", 1, 4},
     {"Saved CO2 g", "saved_carbon_g", 1, 1},
+    {"Links CO2 g", "transfer_carbon_g", 1, 1},
 };
 static const json_column part_columns[] = {
     {"Part", "part", 0, 0},

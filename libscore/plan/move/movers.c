@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "state/statements.h"
+
 /* A job is nearly finished with less than this share of its run, or this many move times, left. */
 #define LEFT_SHARE_MIN 0.2
 #define LEFT_MOVES_MIN 10
@@ -62,6 +64,7 @@ sw_status swi_find_movers(sw_cluster *cluster, const sw_move_request *request, s
             node->posture.state != SW_AWAKE || node->settled_wall_s > request->wall_s)
             continue;
         double run_s = left_s(cluster, running, request);
+        swi_believe_on(node, &mover->pod);
         mover->index = i;
         mover->running = running;
         mover->requests = running->booking.requests;

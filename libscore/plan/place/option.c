@@ -38,9 +38,9 @@ void swi_describe_option(swi_question *question, const swi_node *node, float add
     question->draw_w = added_w;
     swi_units bill = swi_draw_watt_cost(question, entry) * added_w;
     question->draw_w = 0;
-    if (question->pod->startup_wh > 0)
+    if (question->startup_wh > 0)
         bill += swi_plan_price(swi_site_plan(question->cluster, entry), question->run.start_s) *
-                (entry->pue * (float)question->pod->startup_wh);
+                (entry->pue * (float)question->startup_wh);
     for (swi_unit unit = 0; option->transfer_w > 0 && unit < SWI_UNMET_WH; unit++)
         bill[unit] += transfer_cost(question, pull, node->site, unit);
     option->carbon_g = bill[SWI_GRAMS];

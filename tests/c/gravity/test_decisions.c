@@ -2,6 +2,7 @@
  * draws 1.8 W at each, which is 1.08 g an hour. A core costs 1 g an hour, or 5 g. */
 #include <stdio.h>
 
+#include <sunward/belief.h>
 #include <sunward/gravity.h>
 #include <sunward/hold.h>
 #include <sunward/move.h>
@@ -253,10 +254,65 @@ static void test_data_leads_only_readers_that_can_follow(void **state)
 
 #define gravity_test(test) cmocka_unit_test_setup_teardown(test, setup, small_cluster_teardown)
 
+static void test_what_is_not_possible_sways_no_plan(void **state)
+{
+    small_cluster *c = *state;
+    assert_int_equal(place(c, NULL, "data/d=1125M"), dirty);
+    assert_int_equal(place(c, NULL, "data/d=1126M"), clean);
+    sw_pod pod = talker("new", NULL, NULL, 1);
+    pod.startup_wh = 130;
+    assert_near(explain(c, pod, clean).options[0].carbon_g, 1 + 13, 1e-3);
+    pod.startup_wh = 131;
+    assert_near(explain(c, pod, clean).options[0].carbon_g, 1, 1e-3);
+
+    /* It was put on its node by name, and has only that node's cores to move bytes with. */
+    pod = talker("huge", NULL, "group/api=100G", 1);
+    pod.cpu = 1000;
+    pod.gpu = 1000;
+    add_node(c, "dirty-2", "dirty");
+    run(c, pod, "dirty-2");
+    assert_int_equal(place(c, "api", NULL), clean);
+    unsigned doubts;
+    assert_int_equal(sw_cluster_pod_doubts(c->cluster, &pod, &doubts, NULL), SW_OK);
+    assert_int_equal(doubts, SW_DOUBT_REQUESTS | SW_DOUBT_LINKS);
+}
+
+static void test_another_tenant_s_calls_pull_no_pod(void **state)
+{
+    small_cluster *c = *state;
+    sw_pod caller = talker("stranger", NULL, "group/api=100M", 1);
+    caller.tenant = "other";
+    run(c, caller, "dirty-1");
+    assert_int_equal(place(c, "api", NULL), clean);
+    run(c, talker("own", NULL, "group/api=100M", 1), "dirty-1");
+    assert_int_equal(place(c, "api", NULL), dirty);
+}
+
+static void test_a_failed_bind_uses_up_no_start(void **state)
+{
+    small_cluster *c = *state;
+    sw_pod pod = pod_of("first", 1);
+    pod.startup_wh = 100;
+    unsigned doubts;
+    for (int tries = 0; tries < 2; tries++) {
+        sw_cluster_forget_pod(c->cluster, pod.uid);
+        run(c, pod, "clean-1");
+        assert_int_equal(sw_cluster_pod_doubts(c->cluster, &pod, &doubts, NULL), SW_OK);
+        assert_int_equal(doubts, 0);
+    }
+    pod.uid = "second";
+    run(c, pod, "clean-1");
+    assert_int_equal(sw_cluster_pod_doubts(c->cluster, &pod, &doubts, NULL), SW_OK);
+    assert_int_equal(doubts, SW_DOUBT_STARTS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         gravity_test(test_a_pod_stays_with_its_data_above_3_7_mb_a_second),
+        gravity_test(test_what_is_not_possible_sways_no_plan),
+        gravity_test(test_another_tenant_s_calls_pull_no_pod),
+        gravity_test(test_a_failed_bind_uses_up_no_start),
         gravity_test(test_each_end_has_its_own_energy_and_price),
         gravity_test(test_groups_pull_both_ways),
         gravity_test(test_a_pod_waits_for_the_far_end_to_be_clean),

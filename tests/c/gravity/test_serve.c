@@ -64,6 +64,34 @@ static void check_export(rig *r, double carbon_g)
     cJSON_Delete(summary);
 }
 
+/* The reader's namespace pays for both ends. The liar has only its hundredth of a core. */
+static void check_charges(rig *r, double hours)
+{
+    const cJSON *team = json_at(rig_ledger(r, "namespace"), "namespaces")->child->next;
+    assert_string_equal(json_text_at(team, "namespace"), "team");
+    assert_near(json_number_at(team, "transfer_energy_wh"), 72 * hours, 1e-2);
+    assert_near(json_number_at(team, "transfer_carbon_g"), 28.8 * hours, 1e-2);
+    const cJSON *pods = rig_ledger(r, "pod"), *liar = row_named(pods, "pods", "liar");
+    assert_near(json_number_at(row_named(pods, "pods", "reader"), "transfer_energy_wh"), 72 * hours,
+                1e-2);
+    assert_near(json_number_at(liar, "energy_wh"), 0.1 * hours, 1e-3);
+    assert_near(json_number_at(liar, "transfer_energy_wh"), 0, 0);
+
+    cJSON *report = cJSON_Parse(
+        scratch_run(r->dir, "report", "--ledger", scratch_path(r->dir, "ledger.db"), "--json").out);
+    double energy_wh = 0, carbon_g = 0, reported_h = json_number_at(report, "duration_s") / HOUR_S;
+    for (const cJSON *row = json_at(report, "shares")->child; row; row = row->next) {
+        energy_wh += json_number_at(row, "energy_wh");
+        carbon_g += json_number_at(row, "carbon_g");
+    }
+    assert_near(energy_wh, json_number_at(json_at(report, "totals"), "energy_wh"), 1e-6);
+    assert_near(carbon_g, json_number_at(json_at(report, "totals"), "carbon_g"), 1e-6);
+    assert_near(carbon_g, json_number_at(report, "replayed_carbon_g"), 1e-2);
+    assert_near(json_number_at(row_named(report, "namespaces", "team"), "carbon_g"),
+                (1 + 28.8) * reported_h, 1e-2);
+    cJSON_Delete(report);
+}
+
 static void test_links_are_priced_booked_advised_on_and_exported(void **state)
 {
     rig *r = *state;
@@ -76,6 +104,11 @@ static void test_links_are_priced_booked_advised_on_and_exported(void **state)
     pod.talks_to = "data/d=10M";
     double start_wall_s = sw_wall_s();
     sw_stay stay = {sizeof stay, &pod, "team", "reader", "clean-1", start_wall_s};
+    assert_int_equal(sw_store_put_stay(r->store, &stay), SW_OK);
+    sw_pod liar = pod_of("liar", 0.01);
+    liar.talks_to = "data/d=100G";
+    liar.startup_wh = 1e9;
+    stay = (sw_stay){sizeof stay, &liar, "rogue", "liar", "clean-1", start_wall_s + 1e-5};
     assert_int_equal(sw_store_put_stay(r->store, &stay), SW_OK);
     sw_store_lead(r->store);
     rig_await_published(r);
@@ -100,6 +133,7 @@ static void test_links_are_priced_booked_advised_on_and_exported(void **state)
     assert_near(json_number_at(transfers, "carbon_g"), (1.8 + 27) * hours, 1e-3);
     assert_near(json_number_at(row_named(ledger, "sites", "dirty"), "other_wh"), 54 * hours, 1e-3);
     check_export(r, (1.8 + 27) * hours);
+    check_charges(r, hours);
 
     spoil_links(r);
     assert_int_equal(
