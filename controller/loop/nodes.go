@@ -32,10 +32,15 @@ func Requests(pods ...*v1.Pod) v1.ResourceList {
 	return sum
 }
 
-// Covers says whether a node has that much to allocate.
-func Covers(node *v1.Node, requests v1.ResourceList) bool {
-	for name, amount := range requests {
-		if amount.Cmp(node.Status.Allocatable[name]) > 0 {
+// Needs is Requests, with the classes of the GPUs that they claim.
+func (e *Env) Needs(pods ...*v1.Pod) v1.ResourceList {
+	return e.Account.Needs(Requests(pods...), pods...)
+}
+
+// Covers says whether a node has that much to allocate, itself or through DRA.
+func (e *Env) Covers(node *v1.Node, needs v1.ResourceList) bool {
+	for name, amount := range needs {
+		if amount.Cmp(node.Status.Allocatable[name]) > 0 && !e.Account.OffersDevices(node, name, amount.Value()) {
 			return false
 		}
 	}

@@ -16,7 +16,6 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 
-	"sunward.dev/sunward/controller/loop"
 	"sunward.dev/sunward/internal/describe"
 	"sunward.dev/sunward/internal/libscore"
 )
@@ -114,7 +113,7 @@ func (l *Loop) step(ctx context.Context, m *move) (over bool, _ error) {
 		m.await("the target to wake")
 	case found != none:
 		m.await("its disruption budget, or its owner's other pods")
-	case !loop.Covers(target, loop.Requests(append(l.AllPodsOn(m.target), m.pod)...)):
+	case !l.Covers(target, l.Needs(append(l.AllPodsOn(m.target), m.pod)...)):
 		return l.giveUp(m, "the target has no room left")
 	default:
 		return l.evict(ctx, m, siblings)

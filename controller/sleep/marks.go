@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"sunward.dev/sunward/internal/describe"
+	"sunward.dev/sunward/internal/dra"
 )
 
 // The values of describe.PowerStateKey.
@@ -66,6 +67,14 @@ func (m *machine) enter(state string) edit {
 		node.Annotations[describe.PowerStateKey] = state
 		stamp(describe.PowerSinceKey, m.Clock.Now())(node)
 	}
+}
+
+// rememberGPUs outlasts the sleep, since a woken node's slices come back a while after it is ready.
+func rememberGPUs(gpus string) edit {
+	if gpus == "" {
+		return drop(dra.RememberedKey)
+	}
+	return func(node *v1.Node) { node.Annotations[dra.RememberedKey] = gpus }
 }
 
 func isOurTaint(taint v1.Taint) bool { return taint.Key == describe.AsleepTaint }

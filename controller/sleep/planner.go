@@ -139,7 +139,7 @@ func (p *planner) begin(ctx context.Context, node *v1.Node, step libscore.PowerS
 	if _, err := p.inventory.Driver(node.Name); err != nil {
 		return p.refuse(ctx, node, "driver", err)
 	}
-	_, err := change(ctx, p.Client, node, shut, p.enter(draining))
+	_, err := change(ctx, p.Client, node, shut, rememberGPUs(p.Account.RememberDevices(node.Name)), p.enter(draining))
 	if err == nil {
 		transitions.WithLabelValues(draining).Inc()
 		p.Say(node, "Draining", "It is going to sleep: %s.", step.Reason)

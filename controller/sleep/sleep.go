@@ -140,7 +140,7 @@ func (l *Loop) findOccupant(node *v1.Node) *v1.Pod {
 		}
 		// Better to stop a drain than to wake a node.
 		if isWaiting(pod) && stateOf(node) == draining && !l.trials.refused(node.Name, pod.UID) &&
-			describe.NodeRules(klog.Background(), pod)(node) && loop.Covers(node, loop.Requests(pod)) &&
+			describe.NodeRules(klog.Background(), pod)(node) && l.Covers(node, l.Needs(pod)) &&
 			l.spares.take(pod.UID, node.Name, l.Clock.Now()) {
 			return pod
 		}

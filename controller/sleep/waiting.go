@@ -11,7 +11,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"sunward.dev/sunward/controller/loop"
 	"sunward.dev/sunward/internal/account"
 	"sunward.dev/sunward/internal/describe"
 	"sunward.dev/sunward/internal/libscore"
@@ -97,12 +96,12 @@ func (p *planner) waitingPods(table *account.NodeTable, nodes []*v1.Node) (waiti
 		if !isWaiting(pod) {
 			continue
 		}
-		requests, eligible := loop.Requests(pod), table.Eligible(pod)
+		requests, eligible := p.Needs(pod), table.Eligible(pod)
 		var candidates []libscore.NodeID
 		for _, node := range nodes {
 			id := table.ID(node.Name)
 			_, listed := slices.BinarySearch(eligible, id)
-			if (listed || eligible == nil) && !p.trials.refused(node.Name, pod.UID) && loop.Covers(node, requests) {
+			if (listed || eligible == nil) && !p.trials.refused(node.Name, pod.UID) && p.Covers(node, requests) {
 				candidates = append(candidates, id)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"sync"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
@@ -37,6 +38,8 @@ type Account struct {
 	pods      map[types.UID]*podEntry
 	defaults  map[string]map[string]string // By namespace.
 	useHealth UseHealth
+	devices   devices
+	warn      func(pod *v1.Pod, text string)
 }
 
 // New follows the informers once they are started, and reads Redis at once. It writes nothing to
@@ -59,6 +62,7 @@ func New(ctx context.Context, options libscore.StoreOptions, factory informers.S
 		nodes:    map[string]nodeEntry{},
 		pods:     map[types.UID]*podEntry{},
 		defaults: map[string]map[string]string{},
+		devices:  newDevices(),
 	}
 	if a.useBook, err = libscore.NewUseBook(); err == nil {
 		err = a.follow(factory)

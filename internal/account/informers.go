@@ -19,12 +19,23 @@ func (a *Account) follow(factory informers.SharedInformerFactory) error {
 	)
 }
 
-// handle turns an informer's events into calls of set and remove, made under the account's lock.
-func handle[T interface {
+type apiObject interface {
 	metav1.Object
 	comparable
-}](a *Account, source cache.SharedInformer, set, remove func(T)) error {
-	synced, err := informer.Follow(source, func(before, after T) {
+}
+
+// handle follows an informer that the account waits for.
+func handle[T apiObject](a *Account, source cache.SharedInformer, set, remove func(T)) error {
+	synced, err := followLocked(a, source, set, remove)
+	if err == nil {
+		a.handlers = append(a.handlers, synced)
+	}
+	return err
+}
+
+// followLocked turns an informer's events into calls of set and remove, made under the account's lock.
+func followLocked[T apiObject](a *Account, source cache.SharedInformer, set, remove func(T)) (cache.InformerSynced, error) {
+	return informer.Follow(source, func(before, after T) {
 		a.mutex.Lock()
 		defer a.mutex.Unlock()
 		var none T
@@ -34,8 +45,4 @@ func handle[T interface {
 			set(after)
 		}
 	})
-	if err == nil {
-		a.handlers = append(a.handlers, synced)
-	}
-	return err
 }

@@ -10,7 +10,7 @@ import (
 type nodeEntry struct {
 	libscore.Node
 	id     libscore.NodeID
-	object *v1.Node // As of the last change that mattered.
+	object *v1.Node
 }
 
 // Nodes gives the present table, which is built again only after a change.
@@ -34,10 +34,12 @@ func (a *Account) Node(name string) (libscore.Node, bool) {
 func (a *Account) setNode(object *v1.Node) {
 	node := describe.Node(object)
 	node.Site = describe.Site(object, a.DefaultSite)
+	node.GPU = max(node.GPU, a.devices.NodeGPUs(object)) // A card may be offered in both ways.
 	if entry, found := a.nodes[node.Name]; found && entry.Node == node {
 		if !describe.AdmitSamePods(entry.object, object) { // Most often it is only a heartbeat.
-			a.nodes[node.Name], a.table = nodeEntry{node, entry.id, object}, nil
+			a.table = nil
 		}
+		a.nodes[node.Name] = nodeEntry{node, entry.id, object}
 		return
 	}
 	id, err := a.cluster.SetNode(node)

@@ -19,6 +19,8 @@ type podEntry struct {
 	bound            bool
 	usualUtilization float64 // As known when it was first seen.
 	use              libscore.PodUse
+	extended         bool   // It requests extended resources.
+	doubts           string // As last told.
 }
 
 // Wishes reads a pod with its namespace's defaults, and what pods like it use.
@@ -26,7 +28,7 @@ func (a *Account) Wishes(pod *v1.Pod) describe.Wishes {
 	a.mutex.Lock()
 	defaults := a.defaults[pod.Namespace]
 	a.mutex.Unlock()
-	wishes := describe.Pod(pod, defaults)
+	wishes := a.WithDevices(pod, describe.Pod(pod, defaults))
 	return wishes.Assuming(a.UsualUtilization(wishes))
 }
 
@@ -54,6 +56,7 @@ func (a *Account) Reserve(pod *v1.Pod, wishes describe.Wishes, node string, deci
 		entry.usualUtilization = wishes.Utilization
 	}
 	a.count(entry)
+	a.shareClaims(pod)
 }
 
 // Unreserve forgets a pod whose bind failed, unless it has been seen bound after all.
@@ -80,10 +83,12 @@ func (a *Account) setPod(pod *v1.Pod) {
 		a.removePod(pod)
 		return
 	}
+	a.noteClaims(pod)
 	node := pod.Spec.NodeName
 	if node == "" {
 		return
 	}
+	defer a.shareClaims(pod)
 	entry := a.pods[pod.UID]
 	if entry == nil || entry.stay.Node != node {
 		entry = a.add(pod, node, time.Time{})
@@ -99,6 +104,7 @@ func (a *Account) setPod(pod *v1.Pod) {
 }
 
 func (a *Account) removePod(pod *v1.Pod) {
+	defer a.dropClaims(pod.UID)
 	entry := a.pods[pod.UID]
 	if entry == nil {
 		return
@@ -151,7 +157,9 @@ func (a *Account) add(pod *v1.Pod, node string, start time.Time) *podEntry {
 }
 
 func (a *Account) read(entry *podEntry) libscore.Pod {
-	pod := describe.Pod(entry.object, a.defaults[entry.stay.Namespace]).Assuming(entry.usualUtilization).Pod
+	wishes := a.withDevices(entry.object, describe.Pod(entry.object, a.defaults[entry.stay.Namespace]))
+	entry.extended = len(wishes.Extended) > 0
+	pod := wishes.Assuming(entry.usualUtilization).Pod
 	pod.Measured, pod.MeasuredCPU = entry.use.Measured()
 	return pod
 }
@@ -164,7 +172,7 @@ func (a *Account) count(entry *podEntry) {
 }
 
 func (a *Account) publish(entry *podEntry) {
-	a.reportPod(a.store.PutStay(entry.stay), entry.object)
+	a.reportPod(a.store.PutStay(a.believed(entry)), entry.object)
 	entry.stay.Decision = nil // The store has its own copy.
 }
 

@@ -38,6 +38,8 @@ type Wishes struct {
 	Policy   string   // Empty for the profile's own.
 	Problems []string // One sentence for each annotation that was ignored.
 
+	Extended map[v1.ResourceName]int64 // Its requests of extended resources, which DRA may stand behind.
+
 	Movable   bool
 	Packs     bool // It is not kept apart from other pods, at a cost in carbon.
 	StatesUse bool // Its utilization is not the built-in one.
@@ -230,6 +232,7 @@ func Pod(pod *v1.Pod, defaults map[string]string) Wishes {
 		Utilization: 1,
 		Daemon:      IsDaemon(pod),
 	}}
+	wishes.Extended = requests.Resource.GetScalarResources()
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		wishes.Owner = string(owner.UID)
 	}

@@ -20,13 +20,16 @@ func LivePods(client kubernetes.Interface, resync time.Duration) cache.SharedInd
 	informer := coreinformers.NewFilteredPodInformer(client, metav1.NamespaceAll, resync, cache.Indexers{}, func(options *metav1.ListOptions) {
 		options.FieldSelector = LivePodSelector
 	})
-	_ = informer.SetTransform(func(object any) (any, error) { // It fails only once an informer runs.
-		if accessor, err := meta.Accessor(object); err == nil {
-			accessor.SetManagedFields(nil)
-		}
-		return object, nil
-	})
+	_ = informer.SetTransform(DropManagedFields) // It fails only once an informer runs.
 	return informer
+}
+
+// DropManagedFields is an informer's transform.
+func DropManagedFields(object any) (any, error) {
+	if accessor, err := meta.Accessor(object); err == nil {
+		accessor.SetManagedFields(nil)
+	}
+	return object, nil
 }
 
 // Follow reports each change, with nil for the side on which the object does not exist.

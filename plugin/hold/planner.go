@@ -191,7 +191,7 @@ func (p *planner) plan(w *waiter) {
 	}
 	next := plan{
 		policy: w.profile.Policies[wishes.Policy],
-		pod:    wishes.Assuming(w.usualUtilization).Pod,
+		pod:    p.account.WithDevices(w.pod, wishes).Assuming(w.usualUtilization).Pod,
 		terms: libscore.Terms{
 			Since:         earlier(w.arrival, owners.since),
 			MaxDelayS:     wishes.MaxDelayS,

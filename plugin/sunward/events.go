@@ -21,6 +21,7 @@ import (
 const (
 	reasonScheduled         = "Scheduled"
 	reasonInvalidAnnotation = "InvalidAnnotation"
+	reasonImpossible        = "ImpossibleStatement"
 	noteBytesMax            = 1024 // The API server refuses a longer note.
 )
 
@@ -42,6 +43,11 @@ func (r *reservation) announce(recorder events.EventRecorder, pod *v1.Pod, node 
 		sentences = append(sentences, r.decision.String())
 	}
 	recorder.Eventf(pod, nil, v1.EventTypeNormal, reasonScheduled, "Binding", "%s", note(sentences))
+}
+
+// warnOfStatements is for any pod that counts, whichever scheduler placed it.
+func (p *Plugin) warnOfStatements(pod *v1.Pod, text string) {
+	p.handle.EventRecorder().Eventf(pod, nil, v1.EventTypeWarning, reasonImpossible, "Accounting", "%s", text)
 }
 
 func (r *reservation) count() {

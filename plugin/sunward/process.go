@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/informers"
@@ -38,6 +39,7 @@ type Process struct {
 	plugins  map[string]*Plugin      // By profile.
 	profiles map[string]hold.Profile // Those with the plugin.
 	leads    atomic.Bool
+	warn     func(pod *v1.Pod, text string)
 }
 
 // NewPlugin is the plugin's factory, which the scheduler calls once for each profile.
@@ -55,6 +57,7 @@ func (p *Process) NewPlugin(ctx context.Context, object runtime.Object, handle f
 	plugin := &Plugin{handle: handle, account: p.account, holder: p.holder, policies: policies, shortlists: ptr.Deref(args.Shortlist, true)}
 	p.plugins[handle.ProfileName()] = plugin
 	p.profiles[handle.ProfileName()] = plugin.profile()
+	p.warn = plugin.warnOfStatements
 	return plugin, nil
 }
 
@@ -85,6 +88,7 @@ func (p *Process) Attach(ctx context.Context, sched *scheduler.Scheduler, config
 	if p.account == nil {
 		return nil
 	}
+	p.account.FollowDevices(ctx, client)
 	// An extender's scores are beyond what a shortlist can allow for.
 	extended := slices.ContainsFunc(sched.Extenders, fwk.Extender.IsPrioritizer)
 	bindsInFlight := make(chan struct{}, bindsInFlightMax)
@@ -111,6 +115,7 @@ func (p *Process) Attach(ctx context.Context, sched *scheduler.Scheduler, config
 	sched.SchedulePod = withTries(sched.SchedulePod, p.plugins)
 
 	sched.SchedulingQueue = leadersQueue{p.holder.Park(sched.SchedulingQueue, p.profiles), func() {
+		p.account.WarnWith(p.warn)
 		p.lead(ctx, client)
 		go p.holder.FollowSwitch(ctx, client, p.settings.releaseSwitch)
 		p.holder.Lead()

@@ -29,6 +29,8 @@ func (p *Process) Shadow(ctx context.Context, object runtime.Object, client kube
 		return fmt.Errorf("args: %w", err)
 	}
 	klog.FromContext(ctx).Info("Sunward runs in shadow mode, and schedules nothing", "version", libscore.Version, "redis", settings.store.Address)
+	p.account.FollowDevices(ctx, client)
+	p.account.WarnWith(func(pod *v1.Pod, text string) { klog.FromContext(ctx).Info(text, "pod", klog.KObj(pod)) })
 	p.report(ctx)
 	factory.Start(ctx.Done())
 	go p.lead(ctx, client)

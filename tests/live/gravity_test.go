@@ -10,8 +10,8 @@ import (
 	"sunward.dev/sunward/tests/live/rig"
 )
 
-func TestPodsGoWhereTheirDataAndPeersAre(t *testing.T) {
-	w := newWorld(t, twoSites, func(scenario *rig.Scenario) {
+func withOrdersAt(t *testing.T, site string) func(*rig.Scenario) {
+	return func(scenario *rig.Scenario) {
 		var keys rig.Object
 		text, err := os.ReadFile(scenario.File)
 		if err == nil {
@@ -20,14 +20,18 @@ func TestPodsGoWhereTheirDataAndPeersAre(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		keys["dataSets"] = []rig.Object{{"name": "orders", "site": "dirty", "size": "1T"}}
+		keys["dataSets"] = []rig.Object{{"name": "orders", "site": site, "size": "1T"}}
 		if text, err = json.Marshal(keys); err == nil {
 			err = os.WriteFile(scenario.File, text, 0o600)
 		}
 		if err != nil {
 			t.Fatal(err)
 		}
-	})
+	}
+}
+
+func TestPodsGoWhereTheirDataAndPeersAre(t *testing.T) {
+	w := newWorld(t, twoSites, withOrdersAt(t, "dirty"))
 	w.startScheduler()
 
 	const talksTo = "sunward.dev/talks-to="

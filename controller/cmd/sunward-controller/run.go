@@ -10,7 +10,6 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/informers"
@@ -142,7 +141,7 @@ func newEnv(ctx context.Context, o options) (_ *loop.Env, err error) {
 	if env.Config, env.Client, err = connect(o.kubeconfig); err != nil {
 		return nil, err
 	}
-	env.Informers = informers.NewSharedInformerFactoryWithOptions(env.Client, 0, informers.WithTransform(dropManagedFields))
+	env.Informers = informers.NewSharedInformerFactoryWithOptions(env.Client, 0, informers.WithTransform(informer.DropManagedFields))
 	if err := env.Informers.InformerFor(&v1.Pod{}, informer.LivePods).AddIndexers(loop.PodIndexers); err != nil {
 		return nil, failure{err}
 	}
@@ -150,6 +149,7 @@ func newEnv(ctx context.Context, o options) (_ *loop.Env, err error) {
 		return nil, err
 	}
 	env.Account.DefaultSite, env.Account.Packs = o.defaultSite, !o.spread
+	env.Account.FollowDevices(ctx, env.Client)
 	return env, nil
 }
 
@@ -164,13 +164,6 @@ func newPolicy(name string, parameters map[string]string) (*libscore.Policy, err
 		}
 	}
 	return policy, nil
-}
-
-func dropManagedFields(object any) (any, error) {
-	if accessor, err := meta.Accessor(object); err == nil {
-		accessor.SetManagedFields(nil)
-	}
-	return object, nil
 }
 
 func followRedis(ctx context.Context, account *account.Account) {

@@ -18,6 +18,10 @@ rules:
   - apiGroups: [metrics.k8s.io]
     resources: [pods]
     verbs: [list]
+  # The GPUs that DRA offers, and that pods claim.
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceclaims, resourceclaimtemplates, resourceslices]
+    verbs: [list, watch]
   {{- if and (or $c.sleep.enabled $c.migration.enabled) (not $c.dryRun) }}
   # A node's taint and power state, and how long it is left alone after a move.
   - apiGroups: [""]

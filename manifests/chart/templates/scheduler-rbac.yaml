@@ -14,6 +14,10 @@ rules:
   - apiGroups: [metrics.k8s.io]
     resources: [pods]
     verbs: [list]
+  # The GPUs that DRA offers, and that pods claim.
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceclaims, resourceclaimtemplates, resourceslices]
+    verbs: [list, watch]
   {{- if not .Values.shadow }}
   # What else placement depends on, at the default feature gates.
   - apiGroups: [""]

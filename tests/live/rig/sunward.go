@@ -143,16 +143,31 @@ func (r *Rig) LoadsW(ctx context.Context) (map[string]float64, error) {
 // Ledger is part of what `sunward ledger` shows.
 type Ledger struct {
 	BookedUntilS float64 `json:"booked_until_s"`
-	Totals       struct{ Pods int }
-	Sites        []struct {
+	Totals       struct {
+		Pods   int
+		LoadWh float64 `json:"load_wh"`
+	}
+	Transfers struct {
+		EnergyWh float64 `json:"energy_wh"`
+	}
+	Namespaces []struct {
+		EnergyWh         float64 `json:"energy_wh"`
+		TransferEnergyWh float64 `json:"transfer_energy_wh"`
+	}
+	Sites []struct {
 		Name   string
 		LoadWh float64 `json:"load_wh"`
 	}
 }
 
 // Ledger reads what serve has booked.
-func (r *Rig) Ledger(ctx context.Context, scenario Scenario) (ledger Ledger, err error) {
-	text, err := output(r.sunward(ctx, "ledger", "--ledger", scenario.ledgerFile(), "--by", "site", "--json"))
+func (r *Rig) Ledger(ctx context.Context, scenario Scenario) (Ledger, error) {
+	return r.LedgerBy(ctx, scenario, "site")
+}
+
+// LedgerBy has rows for each "site" or "namespace".
+func (r *Rig) LedgerBy(ctx context.Context, scenario Scenario, rows string) (ledger Ledger, err error) {
+	text, err := output(r.sunward(ctx, "ledger", "--ledger", scenario.ledgerFile(), "--by", rows, "--json"))
 	if err == nil {
 		err = json.Unmarshal(text, &ledger)
 	}
