@@ -18,7 +18,9 @@ func (a *Account) WarnWith(warn func(pod *v1.Pod, text string)) {
 // limits, but does not see a namespace's starts together.
 func (a *Account) believed(entry *podEntry) libscore.Stay {
 	stay := entry.stay
-	if pod := &stay.Pod; pod.StartupWh == 0 && pod.DiskMBPerS == 0 && pod.NetworkMBPerS == 0 && pod.TalksTo == "" {
+	pod := &stay.Pod
+	// The requests of a pod that we have just placed fit its node.
+	if stay.Decision != nil && pod.StartupWh == 0 && pod.DiskMBPerS == 0 && pod.NetworkMBPerS == 0 && pod.TalksTo == "" {
 		return stay
 	}
 	doubts := a.cluster.PodDoubts(stay.Pod)

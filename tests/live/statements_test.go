@@ -27,6 +27,10 @@ func TestImpossibleStatementsAreIgnoredAndTheRestCharged(t *testing.T) {
 	byName := tiny("disk", "disk-rate=90G")
 	byName.Spec.NodeName = "clean-1"
 	w.create(tiny("start", "startup-wh=1e9"), byName, tiny("reader", "talks-to=data/orders=10k"))
+	huge := w.pod("huge", "sunward.dev/utilization=0")
+	huge.Spec.NodeName = "dirty-1"
+	huge.Spec.Containers[0].Resources.Requests[v1.ResourceMemory] = resource.MustParse("9Ti")
+	w.create(huge)
 	// The node draws 370 Wh in half an hour.
 	for _, name := range []string{"once", "twice"} {
 		pod := tiny(name, "startup-wh=360")
@@ -36,14 +40,14 @@ func TestImpossibleStatementsAreIgnoredAndTheRestCharged(t *testing.T) {
 	}
 	for pod, want := range map[string]string{
 		"link": "Ignored its links of 100000 MB/s", "disk": "Ignored its disk rate of 90000 MB/s",
-		"start": "at most 370 Wh", "twice": "other recent starts",
+		"start": "at most 370 Wh", "twice": "other recent starts", "huge": "beyond the size of its node",
 	} {
 		w.expectText(pod+"'s warning", w.events(pod, "ImpossibleStatement")[0].Note, want)
 	}
 
 	var ledger rig.Ledger
 	w.await(func() (err error) {
-		if ledger, err = w.LedgerBy(w.ctx, w.scenario, "namespace"); err == nil && (ledger.Totals.Pods != 6 || ledger.Transfers.EnergyWh == 0) {
+		if ledger, err = w.LedgerBy(w.ctx, w.scenario, "namespace"); err == nil && (ledger.Totals.Pods != 7 || ledger.Transfers.EnergyWh == 0) {
 			err = fmt.Errorf("not all pods are booked: %+v", ledger)
 		}
 		return err

@@ -65,6 +65,19 @@ static void test_a_statement_counts_up_to_its_limit_and_not_beyond(void **state)
     result_release(&silent);
 }
 
+static void test_requests_beyond_a_node_count_as_the_node(void **state)
+{
+    scenario *s = scratch_scenario(*state, SCENARIO, HEADER "huge,team,,0,3600,1,1,1,,0,0,0,\n");
+    s->workload.pods[0].memory_gib = 9000;
+    run_result run;
+    assert_true(
+        result_from_stays(s, "seen", &(run_stay){.end_s = 3600}, 1, false, &run, &(failure){0}));
+    assert_int_equal(run.stays[0].doubts, SW_DOUBT_REQUESTS);
+    assert_near(run.stays[0].usage.energy_wh, 10 + 64, 1e-9);
+    result_release(&run);
+    scenario_free(s);
+}
+
 /* A start of 100 Wh takes the node 1,364 s, and 1,800 s may be owed. */
 static void test_a_namespace_s_starts_together_must_be_possible(void **state)
 {
@@ -115,6 +128,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(test_a_statement_counts_up_to_its_limit_and_not_beyond),
+        scratch_test(test_requests_beyond_a_node_count_as_the_node),
         scratch_test(test_a_namespace_s_starts_together_must_be_possible),
         scratch_test(test_links_are_charged_to_the_namespace_that_states_them),
     };
