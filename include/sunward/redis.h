@@ -100,6 +100,7 @@ sw_status sw_redis_read_heartbeats(sw_redis *redis, sw_heartbeats *out);
 
 typedef sw_status sw_site_visitor(void *context, const sw_site *site, double updated_wall_s);
 typedef sw_status sw_node_type_visitor(void *context, const char *name, const sw_node_model *model);
+/* Redis has no zone for a node, so its stated size ends before that. */
 typedef sw_status sw_node_visitor(void *context, const sw_node *node);
 
 /* For sw_redis_read_sites. No site states more than site_size, so the caller can copy it. */

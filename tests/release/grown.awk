@@ -2,7 +2,7 @@
 BEGIN {
 	# These state their size, but libscore also hands them out whole. Before one grows, its calls need
 	# what libscore/store/old_calls.c has for sw_pod and sw_site.
-	handed_out["sw_node"] = handed_out["sw_node_model"] = 1
+	handed_out["sw_node_model"] = 1
 }
 NR == FNR {
 	was[$0] = $1 != "size"

@@ -61,7 +61,7 @@ sw_node swi_decode_node(json_reader *reader, const char *name, sw_node_history *
 {
     const cJSON *root = reader->root;
     const char *state = swi_json_name(reader, root, "state", false);
-    sw_node node = SW_NODE_INIT;
+    sw_node node = {.size = offsetof(sw_node, zone)}; /* As 0.1.0's callers can copy it. */
     node.name = name;
     node.site = swi_json_name(reader, root, "site", false);
     node.type = swi_json_name(reader, root, "type", false);

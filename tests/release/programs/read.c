@@ -26,6 +26,7 @@ static sw_status print_type(void *context, const char *name, const sw_node_model
 static sw_status print_node(void *context, const sw_node *node, const sw_node_history *history)
 {
     (void)context;
+    EXPECT(node->size == sizeof *node);
     printf("node %s: %s at %s, %g cores, %s after %zu changes\n", node->name, node->type,
            node->site, node->cpu, sw_node_state_name(node->state), history->count);
     return SW_OK;
