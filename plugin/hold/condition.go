@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -28,6 +29,8 @@ const (
 	conditionsPerS     = 100
 	conditionTriesMax  = 10
 	conditionRetryFrom = 100 * time.Millisecond
+	// A write waits for so long a lull in the cluster's binds, but only so often.
+	lull, lullTriesMax = 100 * time.Millisecond, 10
 )
 
 // podKey is a pod whose condition may be out of date.
@@ -71,6 +74,22 @@ func (h *Holder) checkStaleCondition(pod *v1.Pod) {
 	}
 }
 
+// pace lets binds go first.
+type pace struct {
+	limit flowcontrol.RateLimiter
+	binds *atomic.Uint64
+	seen  uint64
+	sleep func(time.Duration)
+}
+
+func (p *pace) wait(ctx context.Context) error {
+	for try := 0; try < lullTriesMax && p.binds.Load() != p.seen; try++ {
+		p.seen = p.binds.Load()
+		p.sleep(lull)
+	}
+	return p.limit.Wait(ctx)
+}
+
 // ShowConditions keeps the held pods' conditions up to date until ctx is done. Call it after Lead.
 // Nothing waits for it.
 func (h *Holder) ShowConditions(ctx context.Context, client kubernetes.Interface) {
@@ -79,7 +98,7 @@ func (h *Holder) ShowConditions(ctx context.Context, client kubernetes.Interface
 	for _, pod := range pods {
 		h.checkStaleCondition(pod)
 	}
-	pace := flowcontrol.NewTokenBucketRateLimiter(conditionsPerS, conditionsPerS)
+	pace := &pace{limit: flowcontrol.NewTokenBucketRateLimiter(conditionsPerS, conditionsPerS), binds: &h.binds, sleep: time.Sleep}
 	for {
 		key, over := h.conditions.Get()
 		if over {
@@ -99,12 +118,12 @@ func (h *Holder) ShowConditions(ctx context.Context, client kubernetes.Interface
 	}
 }
 
-func (h *Holder) showCondition(ctx context.Context, client kubernetes.Interface, key podKey, pace flowcontrol.RateLimiter) error {
+func (h *Holder) showCondition(ctx context.Context, client kubernetes.Interface, key podKey, pace *pace) error {
 	change := h.conditionChange(key)
 	if change == nil {
 		return nil
 	}
-	if err := pace.Wait(ctx); err != nil {
+	if err := pace.wait(ctx); err != nil {
 		return err
 	}
 	type object = map[string]any

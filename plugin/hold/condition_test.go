@@ -5,12 +5,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
 )
 
 // showConditions gives each patch. The API server answers only once the test has taken it.
@@ -63,6 +65,21 @@ func TestAConditionThatCrossesTheReleaseIsCleared(t *testing.T) {
 		}
 	case <-time.After(time.Minute):
 		t.Error("the condition stays")
+	}
+}
+
+func TestAConditionWaitsForALullInTheBinds(t *testing.T) {
+	for binds, want := range map[uint64]int{0: 0, 3: 3, 1000: lullTriesMax} {
+		var count atomic.Uint64
+		count.Store(min(binds, 1))
+		sleeps := 0
+		p := pace{limit: flowcontrol.NewFakeAlwaysRateLimiter(), binds: &count, sleep: func(time.Duration) {
+			sleeps++
+			count.Store(min(count.Load()+1, binds))
+		}}
+		if err := p.wait(t.Context()); err != nil || sleeps != want {
+			t.Errorf("through %d binds it slept %d times, and gave %v", binds, sleeps, err)
+		}
 	}
 }
 

@@ -45,6 +45,7 @@ type Holder struct {
 	wake        chan struct{}
 	leads       atomic.Bool
 	releaseAll  atomic.Bool
+	binds       atomic.Uint64 // Seen so far, by any scheduler.
 
 	// Taken under the queue's lock, so never held while planning or calling the queue.
 	mutex     sync.Mutex
@@ -185,6 +186,9 @@ func (h *Holder) podChanged(before, after *v1.Pod) {
 	h.checkStaleCondition(after)
 	if before == nil {
 		return // The queue brings it.
+	}
+	if after != nil && before.Spec.NodeName != after.Spec.NodeName {
+		h.binds.Add(1)
 	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
