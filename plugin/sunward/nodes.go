@@ -71,12 +71,11 @@ func (l nodeList) standIns(pod *v1.Pod) (standIns []fwk.NodeInfo, of []int) {
 		keys = append(keys, spread.TopologyKey)
 	}
 	byHost := slices.Contains(keys, v1.LabelHostname)
-	isNeighbour := func(other fwk.PodInfo) bool { return other.GetPod().Namespace == pod.Namespace }
 	domains, count := l.table.Domains(keys)
 	ofDomain := slices.Repeat([]int{-1}, count)
 	of = make([]int, len(l.ids))
 	for i, id := range l.ids {
-		if int(id) < len(domains) && !(byHost && slices.ContainsFunc(l.infos[i].GetPods(), isNeighbour)) {
+		if int(id) < len(domains) && !(byHost && hasNeighbour(l.infos[i], pod)) {
 			if of[i] = ofDomain[domains[id]]; of[i] >= 0 {
 				continue
 			}

@@ -18,6 +18,10 @@ type stockPlugins struct {
 	filters          map[string]fwk.FilterPlugin
 	scorers          map[string]scorer
 	builtInSpreading bool // The profile has no default constraints of its own.
+
+	// A second PodTopologySpread, and what it takes the cluster to be.
+	nearSpreading fwk.PreScorePlugin
+	neighbourhood *neighbourhood
 }
 
 type scorer struct {
@@ -26,6 +30,14 @@ type scorer struct {
 }
 
 func newStockPlugins(ctx context.Context, profile framework.Framework, arguments []config.PluginConfig) stockPlugins {
+	another := func(name string, handle fwk.Handle) fwk.Plugin {
+		var args runtime.Object
+		if at := slices.IndexFunc(arguments, func(plugin config.PluginConfig) bool { return plugin.Name == name }); at >= 0 {
+			args = arguments[at].Args
+		}
+		plugin, _ := plugins.NewInTreeRegistry()[name](ctx, args, handle) // It fails only if the profile does without it.
+		return plugin
+	}
 	// Only this list gives the plugins themselves. It has all stock ones but two that only score,
 	// and those keep nothing from one pod to the next, so a second of each does as well.
 	found := map[string]fwk.Plugin{}
@@ -33,16 +45,12 @@ func newStockPlugins(ctx context.Context, profile framework.Framework, arguments
 		found[plugin.Name()] = plugin
 	}
 	for _, name := range []string{names.ImageLocality, names.NodeResourcesBalancedAllocation} {
-		var args runtime.Object
-		if at := slices.IndexFunc(arguments, func(plugin config.PluginConfig) bool { return plugin.Name == name }); at >= 0 {
-			args = arguments[at].Args
-		}
-		if plugin, err := plugins.NewInTreeRegistry()[name](ctx, args, profile); err == nil {
-			found[name] = plugin
-		}
+		found[name] = another(name, profile)
 	}
 
-	stock, enabled := stockPlugins{filters: map[string]fwk.FilterPlugin{}, scorers: map[string]scorer{}}, profile.ListPlugins()
+	stock := stockPlugins{filters: map[string]fwk.FilterPlugin{}, scorers: map[string]scorer{}, neighbourhood: &neighbourhood{Handle: profile}}
+	stock.nearSpreading, _ = another(names.PodTopologySpread, stock.neighbourhood).(fwk.PreScorePlugin)
+	enabled := profile.ListPlugins()
 	for _, entry := range enabled.Filter.Enabled {
 		if filter, ok := found[entry.Name].(fwk.FilterPlugin); ok {
 			stock.filters[entry.Name] = filter
@@ -130,9 +138,10 @@ func (s stockPlugins) rate(ctx context.Context, state fwk.CycleState, pod *v1.Po
 			continue
 		}
 		rated, at := nodes.infos, func(i int) int { return i }
-		if name == names.PodTopologySpread {
+		if name == names.PodTopologySpread && s.nearSpreading != nil {
+			s.neighbourhood.surround(pod)
 			standIns, of := nodes.standIns(pod)
-			rated, at = standIns, func(i int) int { return of[i] }
+			plugin, rated, at = s.nearSpreading, standIns, func(i int) int { return of[i] }
 		}
 		if status := plugin.PreScore(ctx, state, pod, rated); status.IsSkip() {
 			continue

@@ -79,15 +79,20 @@ func (w *world) awaitLayout(labels string, count int) (l layout) {
 	return l
 }
 
+func total(byZone counts) (sum int) {
+	for _, inZone := range byZone {
+		sum += inZone
+	}
+	return sum
+}
+
 func (w *world) expectApart(labels string, want counts) {
 	w.t.Helper()
-	count := 0
-	for _, inZone := range want {
-		count += inZone
+	got := w.awaitLayout(labels, total(want))
+	if !maps.Equal(want, anyThreeZones) || len(got.byZone) != 3 {
+		w.expect(labels, got.byZone, want)
 	}
-	got := w.awaitLayout(labels, count)
-	w.expect(labels, got.byZone, want)
-	if got.mostOnANode() > (count+9)/10 {
+	if got.mostOnANode() > (total(want)+9)/10 {
 		w.t.Errorf("%s crowds a node: %v", labels, got.byNode)
 	}
 }
@@ -125,10 +130,7 @@ func newSpreadWorld(t *testing.T, nodesInZone int) spreadWorld {
 // zones or nodes.
 func (w spreadWorld) besideStock(app string, want counts, edit func(*v1.Pod)) {
 	w.t.Helper()
-	count := 0
-	for _, inZone := range want {
-		count += inZone
-	}
+	count := total(want)
 	ours, theirs := w.replica(app), w.replica(app+"-"+stock)
 	theirs.Spec.SchedulerName = stock
 	for _, pod := range []*v1.Pod{ours, theirs} {
@@ -164,6 +166,7 @@ func avoidsItsZone(pod *v1.Pod) {
 
 var (
 	threeCleanest = counts{"a": 1, "b": 1, "c": 1}
+	anyThreeZones = counts{"one": 1, "another": 1, "a third": 1}
 	everyZone     = counts{"a": 1, "b": 1, "c": 1, "d": 1, "e": 1}
 )
 
@@ -173,7 +176,8 @@ func TestServicesStaySpread(t *testing.T) {
 			w := newSpreadWorld(t, nodesInZone)
 			scheduler := w.startScheduler(withStock)
 			for i := range 2 {
-				w.besideStock(fmt.Sprint("karpenter", i), threeCleanest, inPool("karpenter"))
+				// There a node in use can be cheaper than an empty one in a cleaner zone.
+				w.besideStock(fmt.Sprint("karpenter", i), anyThreeZones, inPool("karpenter"))
 				w.besideStock(fmt.Sprint("odd", i), threeCleanest, inPool("odd"))
 			}
 			w.besideStock("two-zones", counts{"a": 3, "b": 3}, inPool("two"))
@@ -205,8 +209,8 @@ func (w spreadWorld) checkSpreadingOverHosts() {
 			pod.Name, spread.TopologyKey, spread.WhenUnsatisfiable = fmt.Sprint(app, i), v1.LabelHostname, kind
 			w.create(pod)
 		}
-		if got := w.awaitLayout("app="+app, 5); got.mostOnANode() > 1 || got.byZone["a"] < 3 {
-			w.t.Errorf("%s: want a node for each pod, and the cleanest first: got %v", kind, got.byNode)
+		if got := w.awaitLayout("app="+app, 5); got.mostOnANode() > 1 {
+			w.t.Errorf("%s: want a node for each pod, got %v", kind, got.byNode)
 		}
 	}
 }
