@@ -8,6 +8,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"sunward.dev/sunward/tests/live/rig"
 )
@@ -33,11 +34,19 @@ func TestPodsAreHeldWhileNodesSleepAndPodsMove(t *testing.T) {
 		t.Fatal("web began on", nodes)
 	}
 	w.patchNode("home-3", `{"spec": {"unschedulable": false}}`)
-	controller := machines.runSleepController("--policy=marginal", "--policy-parameter=reserve=0")
+	// A cordon's taint goes a moment later, and until then no start there has room.
+	w.await(func() error {
+		node, err := w.Client.CoreV1().Nodes().Get(w.ctx, "home-3", metav1.GetOptions{})
+		if err == nil && len(node.Spec.Taints) > 0 {
+			return fmt.Errorf("home-3 has the taints %v", node.Spec.Taints)
+		}
+		return err
+	})
 
 	w.startClock(fast * 2 / 3)
 	w.create(selecting("home-3", w.batchPod("held-1", dayLong, hourLong)), requesting(8, w.batchPod("held-2", dayLong, hourLong)))
 	holds := map[string]*rig.Hold{"held-1": w.awaitHeld("held-1"), "held-2": w.awaitHeld("held-2")}
+	controller := machines.runSleepController("--policy=marginal", "--policy-parameter=reserve=0")
 
 	// Web gathers on one node, and the holds keep neither of the others awake.
 	w.awaitControllerMetrics(controller, `sunward_controller_moves_total{outcome="arrived"} 1`)

@@ -133,9 +133,12 @@ func (r *Rig) WriteFallingCarbon(sites []Site, speed int) (Scenario, error) {
 	if err != nil {
 		return Scenario{}, err
 	}
-	scenario := describeSites(sites)
+	scenario, err := r.describeSites(sites)
+	if err != nil {
+		return Scenario{}, err
+	}
 	scenario["step"], scenario["duration"] = "15m", fmt.Sprintf("%dd", days)
-	scenario["series"] = Object{"falling": Object{"file": file, "column": "carbon", "knownAhead": "48h"}}
+	scenario["series"].(Object)["falling"] = Object{"file": file, "column": "carbon", "knownAhead": "48h"}
 	for _, site := range scenario["sites"].([]Object) {
 		site["grid"] = Object{"carbon": "falling"}
 	}

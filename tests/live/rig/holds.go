@@ -3,7 +3,7 @@ package rig
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"time"
 )
 
@@ -18,21 +18,18 @@ const (
 
 // WriteCleanSpell describes sites on one grid, whose one clean spell is known ahead.
 func (r *Rig) WriteCleanSpell(sites []Site, speed int) (Scenario, error) {
-	rows := "time,carbon\n"
-	for at := time.Duration(0); at < 10*24*time.Hour; at += time.Hour {
-		carbon := DirtyGPerKWh
+	spell, spellErr := r.writeSeries(func(at time.Duration) int {
 		if at >= CleanFrom && at < CleanUntil {
-			carbon = CleanGPerKWh
+			return CleanGPerKWh
 		}
-		rows += fmt.Sprintf("%s,%d\n", ScenarioStart.Add(at).Format(time.RFC3339), carbon)
-	}
-	file, err := r.WriteFile("carbon-*.csv", []byte(rows))
-	if err != nil {
+		return DirtyGPerKWh
+	})
+	scenario, err := r.describeSites(sites)
+	if err := errors.Join(spellErr, err); err != nil {
 		return Scenario{}, err
 	}
-	scenario := describeSites(sites)
-	scenario["step"] = "15m"
-	scenario["series"] = Object{"spell": Object{"file": file, "column": "carbon", "knownAhead": "48h"}}
+	spell["knownAhead"], scenario["step"] = "48h", "15m"
+	scenario["series"].(Object)["spell"] = spell
 	for _, site := range scenario["sites"].([]Object) {
 		site["grid"] = Object{"carbon": "spell"}
 	}

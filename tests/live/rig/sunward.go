@@ -4,12 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // The scenario's one node type draws NodeIdleW, and CoreW more for each core in use.
@@ -39,15 +41,31 @@ func (s Scenario) ledgerFile() string { return s.File + ".db" }
 
 // WriteScenario describes the sites, with no workload, at a speed of a step a second.
 func (r *Rig) WriteScenario(sites []Site) (Scenario, error) {
-	return r.writeScenario(describeSites(sites), 60)
+	scenario, err := r.describeSites(sites)
+	if err != nil {
+		return Scenario{}, err
+	}
+	return r.writeScenario(scenario, 60)
 }
 
-func describeSites(sites []Site) Object {
+// writeSeries gives a file with a value for each hour, from a week before the start.
+func (r *Rig) writeSeries(valueAt func(afterStart time.Duration) int) (Object, error) {
+	rows := "time,value\n"
+	for at := -7 * 24 * time.Hour; at < 10*24*time.Hour; at += time.Hour {
+		rows += fmt.Sprintf("%s,%d\n", ScenarioStart.Add(at).Format(time.RFC3339), valueAt(at))
+	}
+	file, err := r.WriteFile("series-*.csv", []byte(rows))
+	return Object{"file": file, "column": "value"}, err
+}
+
+func (r *Rig) describeSites(sites []Site) (Object, error) {
+	// A plain number would be known ahead, as real sun is not.
+	sun, err := r.writeSeries(func(time.Duration) int { return 1 })
 	var list []Object
 	for _, site := range sites {
 		entry := Object{"name": site.Name, "nodes": Object{nodeType: site.Nodes}, "grid": Object{"carbon": site.CarbonGPerKWh}}
 		if site.SolarW > 0 {
-			entry["solar"] = Object{"peakW": site.SolarW, "series": 1}
+			entry["solar"] = Object{"peakW": site.SolarW, "series": "sun"}
 		}
 		if site.BatteryWh > 0 {
 			entry["battery"] = Object{"capacityWh": site.BatteryWh}
@@ -59,8 +77,9 @@ func describeSites(sites []Site) Object {
 		"nodeTypes": Object{nodeType: Object{
 			"cpu": NodeCPU, "memory": "256Gi", "watts": []int{NodeIdleW, NodeIdleW + NodeCPU*CoreW},
 		}},
-		"sites": list,
-	}
+		"series": Object{"sun": sun},
+		"sites":  list,
+	}, err
 }
 
 func (r *Rig) writeScenario(scenario Object, speed int) (Scenario, error) {
