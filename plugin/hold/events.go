@@ -48,7 +48,7 @@ func (p *planner) tellPlan(w *waiter, now time.Time) {
 	// The recorder folds events of one reason and action into the first, and drops their notes.
 	action := fmt.Sprint("Plan", w.told.count)
 	p.tell(w, v1.EventTypeNormal, reasonHeld, action, w.hold.String())
-	if who := w.known.nearest; w.speaksFor.uid == "" && who.uid != "" && !p.spokenFor[who.uid] {
+	if who := questionOf(w.pod).nearest; w.speaksFor.uid == "" && who.uid != "" && !p.spokenFor[who.uid] {
 		p.spokenFor[who.uid], w.speaksFor = true, who
 	}
 	if w.speaksFor.uid != "" {

@@ -296,6 +296,19 @@ func TestADuePodDoesNotWaitForASlowAPIServer(t *testing.T) {
 	}
 }
 
+func TestAPodIsHeldAndToldOfBeforeItsOwnerIsRead(t *testing.T) {
+	f := newFixture(t)
+	f.holdAll(waitingPod("first", "3h", "a", ""))
+	f.time.SetTime(time.Unix(int64(f.waiters["first"].hold.StartS()), 0).Add(-5 * time.Second))
+	f.apiMutex.Lock() // No answer comes.
+	defer f.apiMutex.Unlock()
+	f.add(waitingPod("urgent", "9s", "b", "job"))
+	f.turnUntil("it to be held", func() bool { return f.heldCount() == 2 })
+	if !f.spokenFor["job"] {
+		t.Error("its Job got no event")
+	}
+}
+
 func TestHeldEventsArePacedAndNoneIsLost(t *testing.T) {
 	f := newFixture(t)
 	if f.holdAll(patientPods(many, noJob)...); len(f.events) != heldEventsAtOnce {
