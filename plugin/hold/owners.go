@@ -75,6 +75,7 @@ func (q question) hasOwners() bool { return q.nearest.name != "" || q.workflow.n
 type findings struct {
 	limits
 	hook      bool
+	isStep    bool   // Its nearest owner runs its pods one after another.
 	malformed bool   // An annotation is. That is told even if nothing else asks for a wait.
 	unsure    string // Why they may not want the pod to wait, beyond what is known.
 }
@@ -174,6 +175,7 @@ func (o *owners) defaults(ctx context.Context, name string) (map[string]string, 
 // read adds one owner to the answer. It gives the owner's metadata, which is empty if there is none to read.
 func (o *owners) read(ctx context.Context, a *answer, who owner, child *metav1.ObjectMeta, depth int) (*metav1.ObjectMeta, error) {
 	kind, known := ownerKinds[who.GroupKind()]
+	a.isStep = a.isStep || (depth == 0 && kind.hasSteps)
 	var object metav1.PartialObjectMetadata
 	body, err := o.get(ctx, a.namespace, who)
 	if err == nil {
@@ -217,6 +219,7 @@ func (o *owners) read(ctx context.Context, a *answer, who owner, child *metav1.O
 	if kind.hasSteps {
 		found.workflowSince = found.since
 	}
+	a.isStep = a.isStep || (depth == 0 && !found.workflowSince.IsZero())
 	a.limits = a.tightest(found)
 	return &object.ObjectMeta, err
 }

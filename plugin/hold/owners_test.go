@@ -33,6 +33,7 @@ func newTestOwners(t *testing.T) (*owners, *atomic.Int32) {
 		"patient-scaled": patient + ownedByYAML("keda.sh/v1alpha1", "ScaledJob", "forbidden"),
 		"nested":         "annotations: {sunward.dev/max-delay: 1h}, " + ownedByYAML("jobset.x-k8s.io/v1alpha2", "JobSet", "patient"),
 		"patient-step":   patient + ownedByYAML("tekton.dev/v1beta1", "PipelineRun", "forbidden"),
+		"launched":       ownedByYAML("argoproj.io/v1alpha1", "Workflow", "plain"),
 		"loop":           ownedByYAML("batch/v1", "Job", "loop"),
 	}
 	requests := new(atomic.Int32)
@@ -84,6 +85,23 @@ func TestWhatOwnersSay(t *testing.T) {
 		}
 		if got.terms["sunward.dev/max-delay"] != row.maxDelay || !says(got.unsure, row.unsure) || !says(err, row.err) {
 			t.Errorf("%s %s: got %v, %q and %q", row.kind, row.name, got.terms, got.unsure, err)
+		}
+	}
+}
+
+func TestRanksAwaitEachOtherEvenInAWorkflowAndStepsDoNot(t *testing.T) {
+	for _, row := range []struct {
+		api, kind, name string
+		awaited         bool
+	}{
+		{"batch/v1", "Job", "plain", true},
+		{"batch/v1", "Job", "launched", true},
+		{"argoproj.io/v1alpha1", "Workflow", "plain", false},
+	} {
+		o, _ := newTestOwners(t)
+		about := facts{pod: &v1.Pod{}, owners: askAbout(t, o, row.api, row.kind, row.name).findings, othersRun: true}
+		if why := about.exemption(); (why != "") != row.awaited {
+			t.Errorf("%s %s: the exemption is %q", row.kind, row.name, why)
 		}
 	}
 }

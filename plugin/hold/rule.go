@@ -31,7 +31,7 @@ var exemptions = []func(facts) (applies bool, why string){
 	},
 	func(f facts) (bool, string) {
 		// Steps do not all run at once, so none can be waiting for another.
-		return f.othersRun && f.owners.workflowSince.IsZero(), "other pods of its workload are running, and may wait for it"
+		return f.othersRun && !f.owners.isStep, "other pods of its workload are running, and may wait for it"
 	},
 	func(f facts) (bool, string) {
 		return f.owners.hook || isHook(f.pod.Annotations), "it is a hook, which a release waits for"
