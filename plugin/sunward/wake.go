@@ -2,6 +2,7 @@ package sunward
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -47,6 +48,7 @@ func (p *Plugin) activateAfter(logger klog.Logger, pod *v1.Pod, wait *scoring) {
 			return
 		}
 		if table := p.account.Nodes(); table != wait.table {
+			wait.candidates = slices.Clone(wait.candidates) // The scheduling cycle and other waits may share them.
 			for i, id := range wait.candidates {
 				wait.candidates[i] = table.ID(wait.table.Name(id))
 			}
