@@ -70,11 +70,13 @@ func (m *machine) enter(state string) edit {
 }
 
 // rememberGPUs outlasts the sleep, since a woken node's slices come back a while after it is ready.
+// They may not be back by the next sleep, so an earlier note stays.
 func rememberGPUs(gpus string) edit {
-	if gpus == "" {
-		return drop(dra.RememberedKey)
+	return func(node *v1.Node) {
+		if gpus != "" {
+			node.Annotations[dra.RememberedKey] = gpus
+		}
 	}
-	return func(node *v1.Node) { node.Annotations[dra.RememberedKey] = gpus }
 }
 
 func isOurTaint(taint v1.Taint) bool { return taint.Key == describe.AsleepTaint }

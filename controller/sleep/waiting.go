@@ -11,6 +11,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"sunward.dev/sunward/controller/loop"
 	"sunward.dev/sunward/internal/account"
 	"sunward.dev/sunward/internal/describe"
 	"sunward.dev/sunward/internal/libscore"
@@ -96,7 +97,11 @@ func (p *planner) waitingPods(table *account.NodeTable, nodes []*v1.Node) (waiti
 		if !isWaiting(pod) {
 			continue
 		}
-		requests, eligible := p.Needs(pod), table.Eligible(pod)
+		requests, eligible, wishes := p.Needs(pod), table.Eligible(pod), p.Account.Wishes(pod)
+		// If no node is known to have what it claims, one that sleeps still may. They are tried in turn.
+		if len(pod.Spec.ResourceClaims) > 0 && !slices.ContainsFunc(nodes, func(node *v1.Node) bool { return p.Covers(node, requests) }) {
+			requests, wishes.GPU = loop.Requests(pod), describe.Pod(pod, nil).GPU
+		}
 		var candidates []libscore.NodeID
 		for _, node := range nodes {
 			id := table.ID(node.Name)
@@ -106,7 +111,6 @@ func (p *planner) waitingPods(table *account.NodeTable, nodes []*v1.Node) (waiti
 			}
 		}
 		if len(candidates) > 0 {
-			wishes := p.Account.Wishes(pod)
 			waiting = append(waiting, libscore.WaitingPod{Pod: wishes.Pod, Policy: p.policyNamed(wishes.Policy), Candidates: candidates})
 		}
 	}

@@ -39,6 +39,9 @@ var exemptions = []func(facts) (applies bool, why string){
 	func(f facts) (bool, string) {
 		return f.pod.Labels["dag_id"] != "" && f.pod.Labels["task_id"] != "", "Airflow waits for it to start"
 	},
+	func(f facts) (bool, string) {
+		return f.pod.Labels["workflows.argoproj.io/component"] != "", "it is no step, and Argo waits for it"
+	},
 	func(f facts) (bool, string) { return f.owners.unsure != "", f.owners.unsure },
 }
 

@@ -22,6 +22,9 @@ func workloadOf(pod *v1.Pod) workloadKey {
 	if jobSet := pod.Labels["jobset.sigs.k8s.io/jobset-name"]; jobSet != "" {
 		return workloadKey{pod.Namespace, "jobset/" + jobSet}
 	}
+	if group := pod.Labels["kueue.x-k8s.io/pod-group-name"]; group != "" {
+		return workloadKey{pod.Namespace, "kueue/" + group}
+	}
 	if uid := controllerOf(pod).uid; uid != "" {
 		return workloadKey{pod.Namespace, string(uid)}
 	}

@@ -129,6 +129,19 @@ func TestGPUsOfDRAAreRoomForHeldPodsAndDrawWatts(t *testing.T) {
 	w.awaitLoadW("once its first user has gone", "home", idleW+2*gpuBusyW)
 }
 
+func TestANodeWithUnknownGPUsIsTriedForAClaim(t *testing.T) {
+	w := newSleepWorld(t, oneNodeEach("only"))
+	w.installDriver()
+	w.startScheduler()
+	w.runSleepController()
+	w.awaitPower(isAsleep, "only-1")
+
+	w.create(withGPU(w.pod("claim"), "own"))
+	w.awaitPower(isAwake, "only-1")
+	w.offerGPUs("only-1", 1)
+	w.awaitBound("claim", 1)
+}
+
 func TestANodeWakesForGPUsWhoseSlicesHaveGone(t *testing.T) {
 	w := newSleepWorld(t, oneNodeEach("bare", "first", "second"))
 	w.installDriver()

@@ -307,6 +307,7 @@ func awaitedPods(w *holdWorld) func() {
 	}{
 		"executor": {ownedBy(ownerOf("v1", "Pod", driver)), "the pod that started it"},
 		"airflow":  {labelled(map[string]string{"dag_id": "etl", "task_id": "load"}), "Airflow"},
+		"agent":    {labelled(map[string]string{"workflows.argoproj.io/component": "agent"}), "Argo waits"},
 		"test-pod": {annotated("helm.sh/hook", "test"), "it is a hook"},
 		"urgent":   {w.priority(1_000_000), "its priority of 1000000 is above 5000"},
 	}
@@ -326,6 +327,12 @@ func awaitedPods(w *holdWorld) func() {
 	worker := w.awaitPodOf("set-worker")
 	w.expectLatestStart(worker, set.created, namespaceDelayS-slow)
 	w.startJob("set-leader", map[string]string{maxDelayKey: "0"}, inSet)
+
+	inGroup := labelled(map[string]string{"kueue.x-k8s.io/pod-group-name": "group"})
+	w.start("group-worker", inGroup)
+	w.awaitListed("group-worker")
+	w.start("group-leader", inGroup, annotated(maxDelayKey, "0"))
+	w.expectRuns("group-worker", "Released", "other pods of its workload are running")
 
 	for name, row := range cases {
 		w.expectRuns(name, "NotHeld", row.why)

@@ -18,7 +18,7 @@ static void test_the_oldest_that_fits_is_as_by_a_walk(void **state)
     for (uint64_t first = 1; first <= 6; first++) {
         uint64_t seed = first;
         double grain = first % 2 ? 4 : 1e-9;
-        sw_room needs[PODS];
+        sw_room needs[PODS] = {{0}};
         bool queued[PODS] = {0};
         pod_queue queue = {0};
         for (int step = 0; step < 5000; step++) {
