@@ -228,6 +228,12 @@ static inline swi_node *swi_node_at(const sw_cluster *cluster, sw_node_id id)
     return id < swi_id_count(cluster) ? cluster->table.nodes[id] : NULL;
 }
 
+/* SWI_CLOSED for an id that stands for no node. */
+static inline swi_tier swi_tier_at(const sw_cluster *cluster, sw_node_id id)
+{
+    return id < swi_id_count(cluster) ? cluster->table.room[id].tier : SWI_CLOSED;
+}
+
 /* Of a node that has an id. */
 static inline const swi_room *swi_room_of(const sw_cluster *cluster, const swi_node *node)
 {

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "policies/policy.h"
+
 /* A pod weighs this many nodes in all, and this many of one shape at one site. */
 enum { WEIGHED_MAX = 128, WEIGHED_ALIKE_MAX = 16 };
 
@@ -31,8 +33,7 @@ static swi_target target_of(const sw_cluster *cluster, swi_node *node, const flo
     const swi_room *room = swi_room_of(cluster, node);
     double cost = (swi_working_w(node->shape) + room->avoidable_w) / node->shape->reference_cpu *
                   prices[node->site->index];
-    return (swi_target){node, isnan(cost) ? INFINITY : (float)cost,
-                        (float)room->free_cpu_micro * room->cpu_share_per_micro};
+    return (swi_target){node, isnan(cost) ? INFINITY : (float)cost, swi_free_cpu_share(room)};
 }
 
 static swi_size free_at(const swi_targets *targets, size_t rank)

@@ -40,11 +40,6 @@ static uint64_t luck_of(const swi_rating *rating)
     return luck;
 }
 
-static swi_tier tier_at(const sw_cluster *cluster, sw_node_id id)
-{
-    return id < swi_id_count(cluster) ? cluster->table.room[id].tier : SWI_CLOSED;
-}
-
 static sw_node_id pick(const swi_rating *rating, swi_tier tier, method by)
 {
     uint64_t luck = luck_of(rating);
@@ -52,7 +47,7 @@ static sw_node_id pick(const swi_rating *rating, swi_tier tier, method by)
     standing best = {INFINITY, INFINITY};
     for (size_t i = 0; i < rating->candidate_count; i++) {
         sw_node_id id = rating->candidates[i];
-        if (tier_at(rating->question.cluster, id) != tier)
+        if (swi_tier_at(rating->question.cluster, id) != tier)
             continue;
         if (id == rating->reserved && by == BY_COST)
             return id;

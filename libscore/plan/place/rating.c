@@ -204,8 +204,8 @@ sw_status sw_cluster_score(sw_cluster *cluster, const sw_request *request, uint8
     if (status != SW_OK)
         return status;
 
-    /* Without a list, the caller could not tell whose scores these are. */
     swi_rating_keep_spread(&rating, SWI_CLOSED);
+    /* Without a list, the caller could not tell whose scores these are. */
     status = rating.asked ? swi_rating_find_costs(&rating) : SW_EINVAL;
     if (status == SW_OK) {
         swi_rating_find_scores(&rating);

@@ -27,9 +27,10 @@ swi_tier swi_rating_earliest_tier(const swi_rating *rating)
     unsigned best = UINT_MAX; /* Narrowness, and then the tier. */
     for (size_t i = 0; i < rating->candidate_count && best != SWI_READY; i++) {
         sw_node_id id = rating->candidates[i];
-        if (!swi_node_at(cluster, id) || cluster->table.room[id].tier == SWI_CLOSED)
+        swi_tier tier = swi_tier_at(cluster, id);
+        if (tier == SWI_CLOSED)
             continue;
-        unsigned next = swi_narrowness(&census, id) * SWI_CLOSED + cluster->table.room[id].tier;
+        unsigned next = swi_narrowness(&census, id) * SWI_CLOSED + tier;
         best = next < best ? next : best;
     }
     swi_census_end(&census);

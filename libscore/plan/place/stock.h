@@ -2,7 +2,7 @@
 #ifndef LIBSCORE_PLAN_PLACE_STOCK_H
 #define LIBSCORE_PLAN_PLACE_STOCK_H
 
-#include "state/state.h"
+#include "policies/policy.h"
 
 /* Whole points, rounded down as Kubernetes does. The nudge undoes float error at exact shares. */
 static inline int swi_points_of(float share)
@@ -18,7 +18,7 @@ static inline int swi_balance_points(float cpu_share, float memory_share)
 /* Least allocated (0 to 100), plus how far the pod improves the node's balance (50 to 100). */
 static inline int swi_stock_points(const swi_room *room, const swi_resources *requests)
 {
-    float cpu_free = (float)room->free_cpu_micro * room->cpu_share_per_micro;
+    float cpu_free = swi_free_cpu_share(room);
     float memory_free = (float)room->free_memory_kib * room->memory_share_per_kib;
     float cpu_left = cpu_free - (float)requests->cpu_micro * room->cpu_share_per_micro;
     float memory_left = memory_free - (float)requests->memory_kib * room->memory_share_per_kib;
