@@ -15,7 +15,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-metrics
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   podSelector:
     matchExpressions:
@@ -35,7 +35,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-redis
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   podSelector:
     matchLabels: {app.kubernetes.io/name: sunward-redis}
@@ -54,7 +54,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-scheduler
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   minAvailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -69,7 +69,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-scheduler
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -79,7 +79,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-scenario
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 data:
   scenario.yaml: |-
     name: cluster
@@ -103,7 +103,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-scheduler
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 data:
   config.yaml: |
     apiVersion: kubescheduler.config.k8s.io/v1
@@ -146,7 +146,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-switch
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -156,7 +156,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-ledger
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   annotations:
     helm.sh/resource-policy: keep # The books outlast an uninstall.
 spec:
@@ -171,7 +171,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-scheduler
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # The account of pods, which is all that it keeps if it schedules nothing.
   - apiGroups: [""]
@@ -255,7 +255,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-scheduler
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: sunward-scheduler}
 subjects:
   - {kind: ServiceAccount, name: sunward-scheduler, namespace: "sunward"}
@@ -268,7 +268,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-scheduler
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -293,7 +293,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-scheduler
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: sunward-scheduler}
 subjects:
   - {kind: ServiceAccount, name: sunward-scheduler, namespace: "sunward"}
@@ -306,7 +306,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-scheduler
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   clusterIP: None
   publishNotReadyAddresses: true # The metrics of an unready pod say what is wrong.
@@ -322,7 +322,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-serve
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   clusterIP: None
   publishNotReadyAddresses: true # The metrics of an unready pod say what is wrong.
@@ -338,7 +338,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-redis
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector: {app.kubernetes.io/name: sunward-redis}
   ports:
@@ -353,7 +353,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-redis
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 1
   strategy: {type: Recreate} # Two behind one Service would each get half of the writers.
@@ -364,7 +364,7 @@ spec:
       labels:
         app.kubernetes.io/name: sunward-redis
         app.kubernetes.io/part-of: sunward
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       automountServiceAccountToken: false
       securityContext:
@@ -387,7 +387,7 @@ spec:
             weight: 100
       containers:
         - name: redis
-          image: "sunward:0.1.0-kube1.37"
+          image: "sunward:0.2.0-kube1.37"
           imagePullPolicy: IfNotPresent
           resources:
             limits:
@@ -421,7 +421,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-scheduler
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2 # One leads, and the rest stand by.
   strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
@@ -432,7 +432,7 @@ spec:
       labels:
         app.kubernetes.io/name: sunward-scheduler
         app.kubernetes.io/part-of: sunward
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
       annotations:
         sunward.dev/configuration-hash: 1032d48181483d77d82d228139d004ec2351fb8c076029412ba693f36b67ed62
     spec:
@@ -463,7 +463,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: sunward-scheduler}
       containers:
         - name: scheduler
-          image: "sunward:0.1.0-kube1.37"
+          image: "sunward:0.2.0-kube1.37"
           imagePullPolicy: IfNotPresent
           resources:
             limits:
@@ -516,7 +516,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-serve
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 1
   strategy: {type: Recreate} # The ledger has one writer.
@@ -527,7 +527,7 @@ spec:
       labels:
         app.kubernetes.io/name: sunward-serve
         app.kubernetes.io/part-of: sunward
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
       annotations:
         sunward.dev/configuration-hash: ec140e54a8703e0e78a61a23be642a571217e6817c94cffafbf2258d1fc60492
     spec:
@@ -553,7 +553,7 @@ spec:
             weight: 100
       containers:
         - name: serve
-          image: "sunward:0.1.0-kube1.37"
+          image: "sunward:0.2.0-kube1.37"
           imagePullPolicy: IfNotPresent
           resources:
             limits:
@@ -627,7 +627,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-opt-in
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Ignore
   reinvocationPolicy: Never
@@ -672,7 +672,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-opt-in
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: sunward-opt-in
   paramRef:

@@ -7,7 +7,7 @@
 #ifndef SUNWARD_STATUS_H
 #define SUNWARD_STATUS_H
 
-#define SW_VERSION "0.1.0"
+#define SW_VERSION "0.2.0"
 
 /* Bytes in the longest name or UID, with its terminator. Kubernetes allows 253 characters. */
 #define SW_NAME_SIZE 254

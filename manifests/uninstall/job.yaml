@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-uninstall
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -17,7 +17,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-uninstall
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [""]
     resources: [nodes, pods, replicationcontrollers]
@@ -68,7 +68,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-uninstall
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: sunward-uninstall}
 subjects:
   - {kind: ServiceAccount, name: sunward-uninstall, namespace: "sunward"}
@@ -81,7 +81,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-uninstall
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [""]
     resources: [configmaps]
@@ -104,7 +104,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-uninstall
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: sunward-uninstall}
 subjects:
   - {kind: ServiceAccount, name: sunward-uninstall, namespace: "sunward"}
@@ -117,7 +117,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sunward-uninstall
     app.kubernetes.io/part-of: sunward
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   backoffLimit: 0
   template:
@@ -125,7 +125,7 @@ spec:
       labels:
         app.kubernetes.io/name: sunward-uninstall
         app.kubernetes.io/part-of: sunward
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       restartPolicy: Never
       serviceAccountName: sunward-uninstall
@@ -149,7 +149,7 @@ spec:
             weight: 100
       containers:
         - name: controller
-          image: "sunward:0.1.0-kube1.37"
+          image: "sunward:0.2.0-kube1.37"
           imagePullPolicy: IfNotPresent
           resources:
             limits:
