@@ -1,4 +1,4 @@
-# Each part's rules are in mk/. docs/development.md lists the targets.
+# Each part's rules are in mk/. docs/developers/development.md lists the targets.
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-print-directory

@@ -1,5 +1,5 @@
 # One cluster at two sites: an office with rooftop solar, a battery and a building's load, and a
-# cloud region whose nodes an autoscaler adds and removes. docs/install.md installs it.
+# cloud region whose nodes an autoscaler adds and removes. docs/reference/install.md installs it.
 # The sizes, curves and prices are made up. Change them, and the queries, to suit your own.
 name: hybrid
 series:

@@ -1,5 +1,5 @@
 # A live site with rooftop solar, a battery and a building's load. Change the queries to suit your
-# exporters; docs/feeds.md describes each key.
+# exporters; docs/reference/feeds.md describes each key.
 name: rooftop
 series:
   carbon: {feed: electricitymaps, keyEnv: ELECTRICITY_MAPS_KEY}

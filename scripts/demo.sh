@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Replays a scenario in a throwaway control plane, once for each policy, and compares the runs.
-# `make demo` builds the programs and runs this. docs/demo.md describes the variables:
+# `make demo` builds the programs and runs this. docs/reference/replay.md describes the variables:
 #
 #   SCENARIO=FILE  POLICIES=a,b  SPEED=N  SET="key=value ..."  OUT=DIR  HEAD_START=SECONDS
 #

@@ -17,7 +17,7 @@ render() {
 }
 
 mkdir -p "$out/uninstall"
-notice="# Generated from manifests/chart by \`make manifests\`. docs/install.md says how to use it."
+notice="# Generated from manifests/chart by \`make manifests\`. docs/reference/install.md says how to use it."
 {
 	cat <<-END
 		$notice

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# battery.sh DATA: prints the figures of docs/results.md for the room of battery.yaml, in other
+# battery.sh DATA: prints the figures of docs/reference/results.md for the room of battery.yaml, in other
 # zones and months, and checks them. Perfect knowledge is the same planner, told its whole 48 hours.
 set -euo pipefail
 # shellcheck source=tests/demo/check.sh

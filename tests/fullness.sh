@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# fullness.sh DATA: prints how the savings of docs/results.md change as the cluster fills, and on one grid.
+# fullness.sh DATA: prints how the savings of docs/reference/results.md change as the cluster fills, and on one grid.
 set -euo pipefail
 # shellcheck source=tests/demo/check.sh
 source tests/demo/check.sh

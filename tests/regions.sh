@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# regions.sh DATA: prints the figures of docs/results.md for the jobs of training.yaml, over
+# regions.sh DATA: prints the figures of docs/reference/results.md for the jobs of training.yaml, over
 # the four regions of examples/regions, and checks them.
 set -euo pipefail
 # shellcheck source=tests/demo/check.sh

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # results.sh DATA: runs the reference scenarios on that data, and checks the offline results in
-# docs/results.md against their targets. Takes a few minutes, so it is no part of `make test`.
+# docs/reference/results.md against their targets. Takes a few minutes, so it is no part of `make test`.
 set -euo pipefail
 # shellcheck source=tests/demo/check.sh
 source tests/demo/check.sh

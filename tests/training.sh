@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# training.sh DATA: prints the figures of docs/results.md for training.yaml, and checks them.
+# training.sh DATA: prints the figures of docs/reference/results.md for training.yaml, and checks them.
 set -euo pipefail
 # shellcheck source=tests/demo/check.sh
 source tests/demo/check.sh

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# tables.sh TABLE [FLAG...]: runs the scenario and the policies behind one table of docs/results.md,
+# tables.sh TABLE [FLAG...]: runs the scenario and the policies behind one table of docs/reference/results.md,
 # on the files in downloads/. The flags go to sunward simulate, as in: tables.sh zones --out results
 set -euo pipefail
 here=$(dirname "${BASH_SOURCE[0]}")

@@ -1,5 +1,5 @@
 # The experiment of de Courchelle et al., "Green energy efficient scheduling management": 1,000 VMs
-# on five servers for two days. docs/papers.md has the results, and says what had to be assumed.
+# on five servers for two days. docs/reference/papers.md has the results, and says what had to be assumed.
 #
 #   sunward simulate examples/renewsim/five-servers.yaml --policy rr,ff,rr-classes,rr-lpt,ff-lpt,ff2
 version: 1

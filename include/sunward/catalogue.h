@@ -1,5 +1,6 @@
-/* What is known of the public clouds' regions, instance families and GPUs. docs/cloud.md gives the
- * sources. Every function is thread-safe, and every text and row that they give is static. */
+/* What is known of the public clouds' regions, instance families and GPUs.
+ * docs/reference/power-models.md gives the sources. Every function is thread-safe, and every text
+ * and row that they give is static. */
 #ifndef SUNWARD_CATALOGUE_H
 #define SUNWARD_CATALOGUE_H
 

@@ -1,4 +1,5 @@
-/* A charge on each month's peak import. Every function is pure. docs/money.md has the rules. */
+/* A charge on each month's peak import. Every function is pure. docs/reference/energy.md has the
+ * rules. */
 #ifndef SUNWARD_DEMAND_CHARGE_H
 #define SUNWARD_DEMAND_CHARGE_H
 

@@ -1,5 +1,5 @@
 /* A site with several generators and stores, and the dispatch matrices that run them. Every
- * function is pure. docs/dispatch.md has the rules. */
+ * function is pure. docs/reference/energy.md has the rules. */
 #ifndef SUNWARD_PLANT_H
 #define SUNWARD_PLANT_H
 

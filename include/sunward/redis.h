@@ -1,5 +1,5 @@
-/* A blocking client for the keys in docs/redis.md, as `sunward serve` and `sunward status` use
- * them. One thread at a time may use it, and that thread must block or ignore SIGPIPE.
+/* A blocking client for the keys in docs/reference/redis.md, as `sunward serve` and `sunward
+ * status` use them. One thread at a time may use it, and that thread must block or ignore SIGPIPE.
  *
  * Each call connects if need be. After SW_EIO, sw_redis_problem says why. A value that is malformed
  * or too large is skipped and counted. What a visitor is given lasts until it returns; it must not

@@ -1,5 +1,5 @@
 /* Stores that follow a plan, and not a dispatch matrix. Plain data. cluster.h makes the plans, and
- * meter.h runs them. docs/battery.md has the rules. */
+ * meter.h runs them. docs/reference/energy.md has the rules. */
 #ifndef SUNWARD_STORAGE_H
 #define SUNWARD_STORAGE_H
 

@@ -1,4 +1,5 @@
-/* What a policy is, and what it may ask. docs/new-policy.md walks through writing one. */
+/* What a policy is, and what it may ask. docs/developers/new-policy.md walks through writing one.
+ */
 #ifndef LIBSCORE_POLICIES_POLICY_H
 #define LIBSCORE_POLICIES_POLICY_H
 

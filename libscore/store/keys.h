@@ -1,4 +1,4 @@
-/* The keys of docs/redis.md, by their writer. */
+/* The keys of docs/reference/redis.md, by their writer. */
 #ifndef LIBSCORE_STORE_KEYS_H
 #define LIBSCORE_STORE_KEYS_H
 

@@ -1,4 +1,4 @@
-# docs/configuration.md describes these. In a European or British cloud region, only the image is needed.
+# docs/reference/install.md describes these. In a European or British cloud region, only the image is needed.
 
 # Without a scenario the whole cluster is one site, in this grid zone: DE, GB, CAISO_NORTH, ...
 # If empty, that of the nodes' cloud region.
@@ -10,7 +10,7 @@ pue: null
 feed: ""
 # WattTime's user name.
 feedUser: ""
-# More keys of that feed, as {url: https://mirror.example} or {apiVersion: 4}. See docs/feeds.md.
+# More keys of that feed, as {url: https://mirror.example} or {apiVersion: 4}. See docs/reference/feeds.md.
 feedOptions: {}
 # The feed's key or password. It becomes the entry FEED_KEY of a Secret.
 feedKey: ""

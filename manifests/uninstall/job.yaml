@@ -1,4 +1,4 @@
-# Generated from manifests/chart by `make manifests`. docs/install.md says how to use it.
+# Generated from manifests/chart by `make manifests`. docs/reference/install.md says how to use it.
 ---
 apiVersion: v1
 kind: ServiceAccount

@@ -16,8 +16,8 @@ typedef struct {
     const char *job_uid; /* The pod's, if that is known already. Or empty. */
 } wanted_job;
 
-/* These set *out to the `job` of docs/serve.md, which the caller owns, or to NULL if there is none.
- * Either source may be NULL. */
+/* These set *out to the `job` of docs/reference/serve.md, which the caller owns, or to NULL if
+ * there is none. Either source may be NULL. */
 bool explain_live_job(const wanted_job *wanted, const char *ledger_path, const redis_flags *redis,
                       cJSON **out, failure *why);
 bool explain_offline_job(const scenario *s, const char *policy, const trace_pod *row, cJSON **out,

@@ -50,7 +50,8 @@ static bool read_arguments(int argc, char **argv, fit_request *r, failure *why)
          .text = &server->key_file},
         {"user", "NAME", "For basic authentication", .text = &server->user},
         {"ca-file", "FILE", "Trust only this authority", .text = &server->ca_file},
-        {"latency", NULL, "Fit a service's response time to its load instead; see docs/routing.md",
+        {"latency", NULL,
+         "Fit a service's response time to its load instead; see docs/reference/routing.md",
          .on = &r->latency},
     };
     const usage command = {

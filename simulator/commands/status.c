@@ -91,7 +91,7 @@ static void print_text(const cJSON *status)
     if (sites->child)
         json_print_table(sites, site_columns, COUNT_OF(site_columns), stdout);
     else
-        puts("No site is published. Run sunward serve, or see docs/redis.md.");
+        puts("No site is published. Run sunward serve, or see docs/reference/redis.md.");
     store_setpoints_print(sites, stdout);
     print_missing_signals(sites);
     print_estimated_types(json_at(status, "estimated_types"));

@@ -4,7 +4,7 @@
 
 #include "ledger/record.h"
 
-/* Adds `totals`, `sites`, `namespaces`, `shares` and `timeline`, as in docs/report.md. */
+/* Adds `totals`, `sites`, `namespaces`, `shares` and `timeline`, as in docs/reference/report.md. */
 void emissions_put(const record *r, cJSON *report);
 
 #endif

@@ -1,5 +1,5 @@
-/* What a ledger has booked since it began, as the JSON of docs/serve.md. The caller owns what these
- * give, and checks database_ok. */
+/* What a ledger has booked since it began, as the JSON of docs/reference/serve.md. The caller owns
+ * what these give, and checks database_ok. */
 #ifndef SIMULATOR_LEDGER_TOTALS_H
 #define SIMULATOR_LEDGER_TOTALS_H
 

@@ -6,7 +6,7 @@
 #include "ledger/record.h"
 #include "text/json.h"
 
-/* Each adds `key`, as docs/report.md describes `jobs`, unless no job ran. */
+/* Each adds `key`, as docs/reference/report.md describes `jobs`, unless no job ran. */
 void job_chart_put_run(cJSON *parent, const char *key, const scenario *s, const run_result *run);
 void job_chart_put_record(cJSON *parent, const char *key, const record *r);
 

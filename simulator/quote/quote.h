@@ -23,7 +23,7 @@ typedef struct {
     size_t site_count;
 } quote_request;
 
-/* Fills `answer` as docs/quote.md says. It adds nodes to the venues. */
+/* Fills `answer` as docs/reference/simulate.md says. It adds nodes to the venues. */
 bool quote_job(venues *v, const quote_request *request, cJSON *answer, failure *why);
 
 void quote_print(const cJSON *answer, FILE *to);

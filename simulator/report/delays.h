@@ -7,7 +7,7 @@
 
 #include "report/delay_workload.h"
 
-/* Adds `delays`, as in docs/delays.md. The ledger must have the record's pods. */
+/* Adds `delays`, as in docs/reference/report.md. The ledger must have the record's pods. */
 bool delays_put(const record *r, const char *policy, const delay_terms *terms, cJSON *report,
                 failure *why);
 

@@ -12,7 +12,7 @@ typedef struct {
     scope2_changes changes;
 } inventory_request;
 
-/* Adds `inventory`, as in docs/filing.md. It needs only the ledger's hours. */
+/* Adds `inventory`, as in docs/reference/report.md. It needs only the ledger's hours. */
 void inventory_put(const record *r, const inventory_request *request, cJSON *report);
 
 /* Adds `values`, with one for each key. */

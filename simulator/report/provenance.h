@@ -4,7 +4,7 @@
 
 #include "ledger/record.h"
 
-/* Adds the period, the carbon basis, `sources` and `gaps`, as in docs/report.md. */
+/* Adds the period, the carbon basis, `sources` and `gaps`, as in docs/reference/report.md. */
 void provenance_put(const record *r, cJSON *report);
 /* Adds `caveats` to a report that has all else. Infinite times were not asked for. */
 void provenance_put_caveats(const record *r, double asked_from_s, double asked_to_s, cJSON *report);

@@ -7,8 +7,8 @@
 
 #include "ledger/record.h"
 
-/* Adds `savings`, `replayed_carbon_g` and `replay_cuts`, as in docs/report.md. The policy is the
- * one that is tried on the pods that shadow mode watched. */
+/* Adds `savings`, `replayed_carbon_g` and `replay_cuts`, as in docs/reference/report.md. The policy
+ * is the one that is tried on the pods that shadow mode watched. */
 bool savings_put(const record *r, const char *policy, cJSON *report, failure *why);
 
 #endif

@@ -14,7 +14,7 @@ typedef struct {
     const cJSON *report; /* For its period and basis. */
 } sci_source;
 
-/* Adds `sci`, with the sums and the largest jobs, as in docs/filing.md. */
+/* Adds `sci`, with the sums and the largest jobs, as in docs/reference/report.md. */
 void sci_put(const sci_source *source, cJSON *report);
 /* Writes every job as it is read, if the report has `sci`. Errors stay in the FILE and in the
  * ledger. */

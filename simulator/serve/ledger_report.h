@@ -1,4 +1,4 @@
-/* What a ledger says, as the JSON of docs/serve.md and as text. */
+/* What a ledger says, as the JSON of docs/reference/serve.md and as text. */
 #ifndef SIMULATOR_SERVE_LEDGER_REPORT_H
 #define SIMULATOR_SERVE_LEDGER_REPORT_H
 

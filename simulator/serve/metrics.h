@@ -1,4 +1,4 @@
-/* Serve's metrics, as docs/metrics.md lists them. No label names a pod or a node. */
+/* Serve's metrics, as docs/reference/metrics.md lists them. No label names a pod or a node. */
 #ifndef SIMULATOR_SERVE_METRICS_H
 #define SIMULATOR_SERVE_METRICS_H
 

@@ -15,7 +15,7 @@ nm --dynamic --defined-only "$work/prefix/lib/libscore.so" >"$work/symbols"
 check "only sw_ symbols are exported" exits_with 1 grep -Ev ' (sw_|LIBSCORE_)' "$work/symbols"
 
 check "the docs show the example policy as it is" \
-	diff examples/policy/charged.c <(awk '/^```/ { fences++; next } fences == 1' docs/new-policy.md)
+	diff examples/policy/charged.c <(awk '/^```/ { fences++; next } fences == 1' docs/developers/new-policy.md)
 
 mkdir "$work/policies"
 cat libscore/policies/table.inc - >"$work/policies/table.inc" <<<'POLICY(charged)'

@@ -133,7 +133,7 @@ func TestUninstallingStrandsNothingUnannounced(t *testing.T) {
 	w.awaitScheduler(v1.DefaultSchedulerName)
 	w.place("after-the-refusal", 1)
 
-	// The way back, as docs/operations.md gives it.
+	// The way back, as docs/reference/operations.md gives it.
 	_, err = w.Helm(w.ctx, "rollback", "sunward", fmt.Sprint(w.revision()), "--force-conflicts")
 	w.must(err)
 	w.setReleaseAll("null")

@@ -38,7 +38,7 @@ func (w *world) deploy(name, other string, prefer func(pod *v1.Pod)) int {
 	return w.awaitBound(name+"-", replicas)[other]
 }
 
-// With -v this prints the table in docs/scheduler.md.
+// With -v this prints the table in docs/reference/scheduler.md.
 func TestPreferencesWinWhileTheGapIsSmall(t *testing.T) {
 	percents := []int{105, 110, 120, 130, 140, 150, 200}
 	sites := []rig.Site{{Name: "best", Nodes: replicas, CarbonGPerKWh: 100}}

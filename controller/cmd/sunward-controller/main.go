@@ -50,7 +50,7 @@ func newCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "sunward-controller",
 		Long: "Sunward " + libscore.Version + ": powers empty nodes off and on, moves pods to cheaper nodes, weights\n" +
-			"routes, and starts, pauses and scales jobs. Each is off until a flag turns it on. See docs/controller.md.",
+			"routes, and starts, pauses and scales jobs. Each is off until a flag turns it on. See docs/reference/sleep.md.",
 		Example:           "  sunward-controller --redis redis:6379 --power-config power.yaml --migrate --dry-run",
 		Version:           libscore.Version,
 		Args:              cobra.NoArgs,

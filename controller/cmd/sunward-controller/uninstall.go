@@ -16,7 +16,7 @@ func newUninstallCommand(kubeconfig *string) *cobra.Command {
 		Long: "Ends the opt-in of namespaces, releases the held pods, resumes every job and stops the controller. Then\n" +
 			"it names, and warns by an event, each pod, workload, node and route that still depends on Sunward, and\n" +
 			"fails if there is one. While a node sleeps it changes nothing: run `wake` first. `helm uninstall` runs\n" +
-			"both. See docs/operations.md.",
+			"both. See docs/reference/operations.md.",
 		Example: "  sunward-controller uninstall --kubeconfig ~/.kube/config --namespace sunward",
 		Args:    cobra.NoArgs,
 	}

@@ -1,5 +1,6 @@
-/* The values of docs/redis.md, to and from JSON. An encoder gives NULL when memory runs out. A
- * decoder leaves any fault in the reader, ignores unknown fields, and points into the reader. */
+/* The values of docs/reference/redis.md, to and from JSON. An encoder gives NULL when memory runs
+ * out. A decoder leaves any fault in the reader, ignores unknown fields, and points into the
+ * reader. */
 #ifndef LIBSCORE_STORE_SCHEMA_SCHEMA_H
 #define LIBSCORE_STORE_SCHEMA_SCHEMA_H
 

@@ -1,4 +1,4 @@
-# Prometheus rules on the metrics of Sunward. docs/metrics.md lists both.
+# Prometheus rules on the metrics of Sunward. docs/reference/metrics.md lists both.
 groups:
   - name: sunward
     rules:

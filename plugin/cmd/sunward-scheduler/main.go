@@ -54,7 +54,7 @@ func newCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "sunward-scheduler",
 		Long: "Sunward " + libscore.Version + ": kube-scheduler with a plugin that places pods where energy is cleanest.\n" +
-			"See docs/scheduler.md for the file that --config names.\n\n" +
+			"See docs/reference/scheduler.md for the file that --config names.\n\n" +
 			"Examples:\n  sunward-scheduler --config config.yaml\n  sunward-scheduler --config config.yaml --shadow",
 		Args:              cobra.NoArgs,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return opts.ComponentGlobalsRegistry.Set() },

@@ -40,6 +40,6 @@ func checkSkew(own *version.Version, info *apiversion.Info) error {
 		return nil
 	}
 	return fmt.Errorf("this scheduler is Kubernetes %[1]d.%[2]d and supports API servers %[1]d.%[2]d and %[1]d.%[3]d, "+
-		"but the cluster's is %[4]d.%[5]d: use a build for it (make KUBE=%[4]d.%[5]d; docs/install.md lists the versions)",
+		"but the cluster's is %[4]d.%[5]d: use a build for it (make KUBE=%[4]d.%[5]d; docs/reference/install.md lists the versions)",
 		own.Major(), own.Minor(), own.Minor()+1, server.Major(), server.Minor())
 }

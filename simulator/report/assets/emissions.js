@@ -1,4 +1,4 @@
-// The emissions report: the JSON of docs/report.md, drawn.
+// The emissions report: the JSON of docs/reference/report.md, drawn.
 
 const report = /** @type {any} */ (pageData());
 const { totals } = report;

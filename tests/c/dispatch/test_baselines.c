@@ -144,7 +144,7 @@ static void test_the_docs_hold_our_results(void **state)
     failure why;
     text_file docs;
     scenario *s;
-    assert_true(text_file_read("docs/papers.md", 1, &docs, &why));
+    assert_true(text_file_read("docs/reference/papers.md", 1, &docs, &why));
     assert_true(scenario_load(EXAMPLE, NULL, 0, &s, &why));
     for (size_t i = 0; sw_baseline_name_at(i); i++) {
         run_result run;

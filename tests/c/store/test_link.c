@@ -115,7 +115,7 @@ static void test_a_password_file_may_be_replaced(void **state)
 static void test_the_acl_in_the_docs_is_enough(void **state)
 {
     rig *r = *state;
-    run_shell(r, "grep '^user sunward' docs/redis.md >\"$1/users\"");
+    run_shell(r, "grep '^user sunward' docs/reference/redis.md >\"$1/users\"");
     redis_server_kill(&r->redis);
     redis_server_start_with(&r->redis, scratch_read(r->dir, "users"), false);
     r->link.password = "PASSWORD";

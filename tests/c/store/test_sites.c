@@ -42,9 +42,10 @@ static sw_site site_named(const char *name, double other_load_w)
 static void test_the_examples_in_the_docs_work(void **state)
 {
     rig *r = *state;
-    char *script = must_format("set -e; redis-cli() { command redis-cli -p %d \"$@\"; }\n"
-                               "eval \"$(sed -n '/^```sh/,/^```$/{/^```/!p}' docs/redis.md)\"",
-                               r->redis.port);
+    char *script =
+        must_format("set -e; redis-cli() { command redis-cli -p %d \"$@\"; }\n"
+                    "eval \"$(sed -n '/^```sh/,/^```$/{/^```/!p}' docs/reference/redis.md)\"",
+                    r->redis.port);
     pid_t shell = background_start((const char *[]){"bash", "-c", script, NULL},
                                    scratch_path(r->dir, "shell.log"));
     free(script);
