@@ -39,7 +39,7 @@ typedef enum {
     SW_HELD_FOR_BETTER_START,
     SW_HELD_FOR_ROOM, /* The room that is free now is reserved for other held pods, or too small. */
     SW_HELD_FOR_DATA, /* See await_data_until_wall_s. */
-    /* The rest are releases, which are final. */
+    /* The next seven are releases, which are final. */
     SW_RELEASED_AT_BEST_START,
     SW_RELEASED_AT_LATEST_START,
     SW_RELEASED_NO_ROOM,     /* No start in its window is sure of room, so it queues at once. */
@@ -47,9 +47,9 @@ typedef enum {
     SW_RELEASED_NO_RUN_TIME, /* It must finish by a time, but nothing says how long it runs. */
     SW_RELEASED_BY_POLICY,   /* The policy never holds pods. */
     SW_RELEASED_ON_REQUEST,
+    /* Counts only the reasons above: release 0.1.0 fixed its value. Do not size a table by it. */
     SW_HOLD_REASON_COUNT,
-    /* Not a release. It is given only at a site with sw_limits, so an older program's tables need
-     * no room for it. */
+    /* Not a release. It is given only at a site with sw_limits, which 0.1.0 did not have. */
     SW_HELD_FOR_LIMIT = SW_HOLD_REASON_COUNT
 } sw_hold_reason;
 
@@ -89,7 +89,7 @@ double sw_cluster_next_review_wall_s(sw_cluster *cluster);
  * data or memory is missing. */
 sw_status sw_cluster_review_hold(sw_cluster *cluster, double wall_s, sw_hold *out);
 
-/* "better_start" and so on. Static. */
+/* "better_start" and so on, for every reason. Static. */
 const char *sw_hold_reason_name(sw_hold_reason reason);
 /* Until when, why, and the expected saving, in one short paragraph of at most
  * SW_DECISION_TEXT_SIZE. Always terminated. */

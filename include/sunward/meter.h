@@ -75,16 +75,15 @@ typedef struct {
  * imports are shared by the energy that each part drew in the step. Imports beyond the load, as
  * when the grid charges a store, count as `other`. Keeps no state. */
 sw_status sw_meter_book(const sw_meter_step *step);
-/* The same where a site's max_import_w is only a request. Load that it would leave unmet is
- * imported all the same, up to connection_w[site] in all. NULL is as sw_meter_book. */
-sw_status sw_meter_book_past_limits(const sw_meter_step *step, const double *connection_w);
 
 typedef struct {
     const sw_storage_orders *orders; /* NULL for none. Else the site needs a plant. */
     double taken_w[SW_STORES_MAX];   /* Out: by each store. Negative for what it gave. */
 } sw_meter_storage;
 
-/* The same where stores follow storage[site], and not their plant's matrices. It may be NULL. */
+/* As sw_meter_book, with two arrays by site, either of which may be NULL. With connection_w,
+ * max_import_w is only a request: load that it would leave unmet is imported all the same, up to
+ * connection_w[site] in all. With storage, stores follow orders and not their plant's matrices. */
 sw_status sw_meter_book_ordered(const sw_meter_step *step, const double *connection_w,
                                 sw_meter_storage *storage);
 

@@ -265,12 +265,7 @@ static void book(const sw_meter_step *step, const double *connection_w, sw_meter
 
 sw_status sw_meter_book(const sw_meter_step *step)
 {
-    return sw_meter_book_past_limits(step, NULL);
-}
-
-sw_status sw_meter_book_past_limits(const sw_meter_step *step, const double *connection_w)
-{
-    return sw_meter_book_ordered(step, connection_w, NULL);
+    return sw_meter_book_ordered(step, NULL, NULL);
 }
 
 sw_status sw_meter_book_ordered(const sw_meter_step *step, const double *connection_w,
