@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -151,35 +150,17 @@ func (w *world) startClock(sites []rig.Site, spells ...rig.Spell) {
 	w.awaitTime(10 * time.Minute) // The programs read Redis ten times a second.
 }
 
-func (w *world) must(err error) {
-	w.t.Helper()
-	if err != nil {
-		w.t.Fatal(err)
-	}
-}
+func (w *world) must(err error)           { w.t.Helper(); rig.Must(w.t, err) }
+func (w *world) await(check func() error) { w.t.Helper(); rig.MustAwait(w.ctx, w.t, check) }
 
-func (w *world) await(check func() error) {
+func (w *world) own(p *rig.Process, err error) *rig.Process {
 	w.t.Helper()
-	w.must(rig.Await(w.ctx, check))
-}
-
-func (w *world) own(process *rig.Process, err error) *rig.Process {
-	w.t.Helper()
-	w.must(err)
-	w.t.Cleanup(process.Kill)
-	return process
+	return rig.Own(w.t, p, err)
 }
 
 // ownWithRights is for a program of the chart's, whose rights must be enough.
 func (w *world) ownWithRights(process *rig.Process) {
-	w.t.Cleanup(func() {
-		process.Kill()
-		for line := range strings.Lines(process.Log()) {
-			if strings.Contains(line, "forbidden") || strings.Contains(line, "is incomplete") || strings.Contains(line, "trouble with a job") {
-				w.t.Error("Sunward logged:", line)
-			}
-		}
-	})
+	rig.OwnWithRights(w.t, process, "is incomplete", "trouble with a job")
 }
 
 func (w *world) kubectl(args ...string) string {

@@ -30,12 +30,7 @@ var oneCoreOfRequests = []string{"route=true", "route-alpha=1", "route-request-c
 func (w *world) startRouting(args ...string) *rig.Process {
 	controller, err := w.StartController(w.ctx, append([]string{"--route-interval=100ms"}, args...)...)
 	w.must(err)
-	w.t.Cleanup(func() {
-		controller.Kill()
-		if strings.Contains(controller.Log(), "forbidden") {
-			w.t.Error("the controller lacks a right:", controller.Log())
-		}
-	})
+	rig.OwnWithRights(w.t, controller.Process)
 	return controller.Process
 }
 

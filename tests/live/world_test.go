@@ -86,23 +86,12 @@ func (w *world) startServers(edits ...func(*rig.Scenario)) {
 	w.startServe()
 }
 
-func (w *world) must(err error) {
-	w.t.Helper()
-	if err != nil {
-		w.t.Fatal(err)
-	}
-}
+func (w *world) must(err error)           { w.t.Helper(); rig.Must(w.t, err) }
+func (w *world) await(check func() error) { w.t.Helper(); rig.MustAwait(w.ctx, w.t, check) }
 
-func (w *world) await(check func() error) {
+func (w *world) own(p *rig.Process, err error) *rig.Process {
 	w.t.Helper()
-	w.must(rig.Await(w.ctx, check))
-}
-
-func (w *world) own(process *rig.Process, err error) *rig.Process {
-	w.t.Helper()
-	w.must(err)
-	w.t.Cleanup(process.Kill)
-	return process
+	return rig.Own(w.t, p, err)
 }
 
 func (w *world) startRedis() { w.redis = w.own(w.StartRedis(w.ctx)) }
@@ -117,14 +106,7 @@ func (w *world) launchScheduler(edits ...func(rig.Config)) *rig.Scheduler {
 	}
 	scheduler, err := w.StartScheduler(config)
 	w.must(err)
-	w.t.Cleanup(func() {
-		scheduler.Kill()
-		for line := range strings.Lines(scheduler.Log()) {
-			if strings.Contains(line, "forbidden") || strings.Contains(line, "account is incomplete") {
-				w.t.Error("the scheduler logged:", line)
-			}
-		}
-	})
+	rig.OwnWithRights(w.t, scheduler.Process, "account is incomplete")
 	return scheduler
 }
 
