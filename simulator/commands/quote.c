@@ -30,7 +30,7 @@ static bool read_flags(int argc, char **argv, quote_flags *f, failure *why)
         {"cpu", "CORES", "Of each pod (default 1)", .text = &f->cpu},
         {"memory", "SIZE", "Of each pod, as 16Gi", .text = &f->memory},
         {"gpu", "N", "Of each pod", .text = &f->gpu},
-        {"gpu-model", "NAME", "As A100, for a site that has no nodes", .text = &f->gpu_model},
+        {"gpu-model", "NAME", "As A100, where a pod gets a new machine", .text = &f->gpu_model},
         {"instance", "TYPE", "Each pod takes a machine of this type, as m6i.2xlarge",
          .text = &f->instance},
         {"utilization", "SHARE", "How much of its cores and GPUs it uses (default 1)",
@@ -52,7 +52,8 @@ static bool read_flags(int argc, char **argv, quote_flags *f, failure *why)
         REDIS_FLAGS(&f->redis),
         {"here", "SITE", "Where it would run otherwise (default: the first)", .text = &f->here},
         {"sites", "A,B", "Compare only these sites", .text = &f->sites},
-        {"objective", "NAME", "What to save: carbon (default), money, energy or mix",
+        {"objective", "NAME",
+         "Save carbon, money, energy or mix (default: the scenario's, or carbon)",
          .text = &f->objective},
         {"json", NULL, "Print JSON", .on = &f->as_json},
         {"field", "KEY", "Print only this of the best plan, as site, start or wait_s",
@@ -197,6 +198,22 @@ static bool set_objective(sw_policy *policy, const char *objective, failure *why
            fail_input(why, "--objective: %s", problem);
 }
 
+static bool counts_energy(const char *objective)
+{
+    return objective && (!strcasecmp(objective, "energy") || !strcasecmp(objective, "mix"));
+}
+
+/* NULL if it names none. */
+static const char *objective_of(const scenario *s)
+{
+    const char *objective = NULL;
+    for (size_t i = 0; i < s->parameter_count; i++)
+        if (strcmp(s->parameters[i].policy, SW_DEFAULT_POLICY) == 0 &&
+            strcasecmp(s->parameters[i].name, "objective") == 0)
+            objective = s->parameters[i].value;
+    return objective;
+}
+
 static bool look_at_redis(const quote_flags *f, venues *v, sw_policy **policy, failure *why)
 {
     sw_policy_new(SW_DEFAULT_POLICY, policy);
@@ -210,7 +227,8 @@ static bool look_at_redis(const quote_flags *f, venues *v, sw_policy **policy, f
     return ok;
 }
 
-static bool look_at_scenario(const quote_flags *f, venues *v, sw_policy **policy, failure *why)
+static bool look_at_scenario(const quote_flags *f, venues *v, sw_policy **policy,
+                             bool *saves_energy, failure *why)
 {
     const text_list *set = &f->overrides;
     text_list regions = {0};
@@ -222,6 +240,8 @@ static bool look_at_scenario(const quote_flags *f, venues *v, sw_policy **policy
                    : !scenario_load_live(f->scenario_path, set->items, set->count, &s, why))
         return false;
     scenario_print_notices(s);
+    if (!f->objective)
+        *saves_energy = counts_energy(objective_of(s));
     bool ok = scenario_policy(s, SW_DEFAULT_POLICY, policy, why) &&
               set_objective(*policy, f->objective, why) &&
               venues_from_scenario(v, s, f->moment, why);
@@ -269,11 +289,11 @@ bool command_quote(int argc, char **argv, failure *why)
     sw_policy *policy = NULL;
     text_list sites = {0};
     cJSON *answer = must_have(cJSON_CreateObject());
+    job.saves_energy = counts_energy(f.objective);
     bool ok = add_names(f.sites, &sites, v.memory, why) &&
-              (f.redis.address ? look_at_redis : look_at_scenario)(&f, &v, &policy, why);
+              (f.redis.address ? look_at_redis(&f, &v, &policy, why)
+                               : look_at_scenario(&f, &v, &policy, &job.saves_energy, why));
     job.policy = policy;
-    job.saves_energy =
-        f.objective && (!strcasecmp(f.objective, "energy") || !strcasecmp(f.objective, "mix"));
     job.here = f.here;
     job.sites = sites.items;
     job.site_count = sites.count;

@@ -63,6 +63,10 @@ static void test_plans_worked_out_by_hand(void **state)
         {"--duration 2h --max-delay 20h --objective money", "b", "00:00", 240, 0.04, 320},
         {"--duration 2h --objective energy --set sites.b.pue=1.1 --here b --sites a", "a", "00:00",
          320, 0.08, 264},
+        /* The scenario's objective counts as the flag does. */
+        {"--duration 2h --set policies.marginal.objective=energy --set sites.b.pue=1.1 --here b "
+         "--sites a",
+         "a", "00:00", 320, 0.08, 264},
         {"--duration 2h --pods 3", "a", "00:00", 960, 0.24, 960},
         {"--duration 2h --utilization 0.5", "b", "00:00", 120, 0.02, 160},
         {"--duration 2h --set sites.b.pue=1.5", "c", "00:00", 280, NAN, 320},
