@@ -52,9 +52,9 @@ static cJSON *origin_of(const comparison *runs)
     cJSON *origin = must_have(cJSON_CreateObject());
     json_put_text(origin, "placement", "live");
     summary_put_provenance(origin, runs->scenario);
-    cJSON *overrides = json_put_array(origin, "overrides");
-    for (size_t i = 0; i < runs->override_count; i++)
-        json_put_text(overrides, NULL, runs->overrides[i]);
+    /* Another release's runs are booked again from their stays, so the same format is enough. */
+    cJSON_DeleteItemFromObjectCaseSensitive(origin, "version");
+    json_put_texts(origin, "overrides", runs->overrides, runs->override_count);
 
     /* Numbers are kept as text until they have been read back. */
     char *text = json_finish(origin);

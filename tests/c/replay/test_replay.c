@@ -1,7 +1,9 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include <cjson/cJSON.h>
 
+#include "base/memory.h"
 #include "replay/fake_api.h"
 #include "support/check.h"
 #include "support/scratch.h"
@@ -118,6 +120,15 @@ static void test_replays_through_faults_and_compares_the_runs(void **state)
     assert_int_equal(other.exit_status, 2);
     assert_contains(other.err, "--add needs replays of the same scenario");
 
+    /* Release 0.1.0's results are read too, and so the cut file is found. */
+    char *summary = must_strdup(scratch_read(dir, "out/summary.json"));
+    char *version = strstr(summary, "\"" SW_VERSION "\"");
+    assert_non_null(version);
+    char *older = must_format("%.*s\"0.1.0%s", (int)(version - summary), summary,
+                              version + 1 + strlen(SW_VERSION));
+    scratch_write(dir, "out/summary.json", older);
+    free(older);
+    free(summary);
     scratch_write(dir, "out/rough/pods.csv", "name,node,start_s,end_s\nfirst,a-1,0,240\n");
     command_outcome cut = replay(dir, (fake_faults){0}, &tally, FLAGS("--add"));
     assert_int_equal(cut.exit_status, 2);
