@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "books/site_feed.h"
 #include "books/site_limit.h"
+#include "books/site_signals.h"
 
 /* Means over the step, of what a site did in its parts. */
 typedef struct {

@@ -5,7 +5,7 @@
 
 #include "base/hash_table.h"
 #include "base/memory.h"
-#include "books/site_feed.h"
+#include "books/site_signals.h"
 
 #define BELIEVED_OF_IDLE 0.02
 #define BELIEVED_OF_FULL 3

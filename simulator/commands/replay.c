@@ -6,11 +6,12 @@
 
 #include "base/arguments.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "commands/commands.h"
 #include "replay/earlier.h"
 #include "text/names.h"
 
-#define START_AHEAD_MAX_S (366 * 86400.0)
+#define START_AHEAD_MAX_S (366 * DAY_S)
 
 typedef struct {
     const char *scenario_path, *directory, *name;

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
-#include "books/site_feed.h"
+#include "books/site_signals.h"
 #include "engine/agenda.h"
 #include "engine/books.h"
 
@@ -144,7 +144,7 @@ bool run_baseline(const scenario *s, const char *name, const run_options *option
     bool ok = true;
     while (ok && status == SW_OK && books_step(&r.books) < s->step_count) {
         status = decide_step(&r);
-        ok = books_close_step(&r.books, why);
+        ok = books_close_step(&r.books, NULL, 0, why);
         if (options->steps_done)
             atomic_fetch_add(options->steps_done, 1);
     }

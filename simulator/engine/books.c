@@ -6,8 +6,8 @@
 
 #include "base/memory.h"
 #include "base/units.h"
-#include "books/site_feed.h"
 #include "books/site_limit.h"
+#include "books/site_signals.h"
 #include "engine/components.h"
 #include "engine/fullness.h"
 #include "engine/job_books.h"
@@ -279,12 +279,7 @@ static void record_stays(books *b, const stay_list *stays)
     }
 }
 
-bool books_close_step(books *b, failure *why)
-{
-    return books_close_step_with(b, NULL, 0, why);
-}
-
-bool books_close_step_with(books *b, sw_meter_stay *others, size_t other_count, failure *why)
+bool books_close_step(books *b, sw_meter_stay *others, size_t other_count, failure *why)
 {
     if (!bookkeeper_book_step(&b->keeper, others, other_count, why))
         return false;

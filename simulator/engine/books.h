@@ -33,9 +33,8 @@ static inline size_t books_step(const books *b)
 }
 
 double books_step_end_s(const books *b);
-bool books_close_step(books *b, failure *why);
-/* Likewise, with load that is no pod of the workload. Fills in its usage. */
-bool books_close_step_with(books *b, sw_meter_stay *others, size_t other_count, failure *why);
+/* Books the step, with any load that is no pod of the workload, and fills in the usage of that. */
+bool books_close_step(books *b, sw_meter_stay *others, size_t other_count, failure *why);
 /* Hands over the result, or discards it if `out` is NULL. */
 void books_finish(books *b, run_result *out);
 

@@ -135,6 +135,9 @@ uint32_t jobs_queue_kind(const engine *e, uint32_t row);
 bool jobs_start(engine *e, uint32_t row);
 bool jobs_end(engine *e, uint32_t row); /* Whether it has ended. */
 
+/* stores.c. Call it before anything happens in the step, so that the plan knows nothing of that. */
+bool stores_plan_step(engine *e);
+
 /* moves.c */
 bool moves_plan(engine *e);
 bool moves_begin_ready(engine *e);

@@ -73,10 +73,9 @@ static void follow_stays(const scenario *s, run_result *result, pod_life *lives)
 /* A job that is paused when the run ends has not ended with its last stay. */
 static double end_of(const trace_pod *pod, const pod_life *life)
 {
-    enum { ROUNDING_S = 1 };
-    bool is_paused =
-        pod->freedom.pausable && isfinite(life->end_s) &&
-        sw_job_done_s(&life->progress, &pod->freedom, life->end_s) < pod->duration_s - ROUNDING_S;
+    bool is_paused = pod->freedom.pausable && isfinite(life->end_s) &&
+                     sw_job_done_s(&life->progress, &pod->freedom, life->end_s) <
+                         pod->duration_s - JOB_WORK_ROUNDING_S;
     return is_paused ? INFINITY : life->end_s;
 }
 

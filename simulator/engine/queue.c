@@ -11,8 +11,8 @@
 #include "engine/agenda.h"
 
 enum {
-    RESOURCES = 4,
-    /* The last is the kind, for which there is always room. */ DEPTH_MAX = 64 * RESOURCES
+    RESOURCES = 4, /* The last is the kind, for which there is always room. */
+    DEPTH_MAX = 64 * RESOURCES,
 };
 
 typedef struct {

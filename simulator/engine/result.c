@@ -36,7 +36,7 @@ bool result_from_history(const scenario *s, const char *policy, const run_stay *
             books_add_stay(&b, sorted[next++]);
         while (change < change_count && changes[change].time_s < books_step_end_s(&b))
             books_change_node(&b, changes[change++]);
-        ok = books_close_step(&b, why);
+        ok = books_close_step(&b, NULL, 0, why);
     }
     books_finish(&b, ok ? out : NULL);
     free(sorted);

@@ -41,10 +41,12 @@ typedef struct {
     sw_usage saving;   /* Its stays share it. */
 } job_result;
 
+/* A job that lacks no more work than this has ended. */
+enum { JOB_WORK_ROUNDING_S = 1 };
+
 static inline bool job_result_has_ended(const trace_pod *row, const job_result *job)
 {
-    enum { ROUNDING_S = 1 };
-    return job->work_s >= row->duration_s - ROUNDING_S;
+    return job->work_s >= row->duration_s - JOB_WORK_ROUNDING_S;
 }
 
 typedef struct {

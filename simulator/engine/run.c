@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "engine/baseline_run.h"
 #include "engine/engine.h"
-#include "engine/stores.h"
 
 bool engine_check(engine *e, sw_status status, const char *name)
 {
@@ -104,7 +103,7 @@ static bool close_step(engine *e)
 {
     size_t count = 0;
     sw_meter_stay *replicas = e->routing ? routing_stays(e->routing, &count) : NULL;
-    return books_close_step_with(&e->books, replicas, count, e->why);
+    return books_close_step(&e->books, replicas, count, e->why);
 }
 
 static bool run_step(engine *e)

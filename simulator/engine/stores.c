@@ -1,4 +1,5 @@
-#include "engine/stores.h"
+/* Shows the plan of each site's stores what the policy has booked there. */
+#include "engine/engine.h"
 
 bool stores_plan_step(engine *e)
 {

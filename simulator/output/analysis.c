@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "engine/run.h"
 #include "engine/unmet.h"
 #include "output/service_output.h"
 #include "text/number_text.h"
@@ -121,7 +122,7 @@ static bool any_reads_forecasts(const comparison *runs)
 bool analysis_make(const comparison *runs, bool in_full, analysis *out, failure *why)
 {
     *out = (analysis){.runs = runs};
-    if (!figures_run_without_pods(runs->scenario, in_full, &out->without_pods, why))
+    if (!run_without_pods(runs->scenario, in_full, &out->without_pods, why))
         return false;
 
     out->reference = figures_reference(runs->results, runs->result_count);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "engine/run.h"
 #include "engine/unmet.h"
 
 #define TOTAL(member, decimals) FIELD(#member, run_figures, run.totals.member, decimals)
@@ -88,11 +87,6 @@ bool figure_is_total(const field *figure)
 {
     size_t first = offsetof(run_figures, run.totals);
     return figure->offset >= first && figure->offset < first + sizeof(run_totals);
-}
-
-bool figures_run_without_pods(const scenario *s, bool keep_steps, run_result *out, failure *why)
-{
-    return run_without_pods(s, keep_steps, out, why);
 }
 
 size_t figures_reference(const run_result *results, size_t count)

@@ -23,8 +23,6 @@ typedef struct {
     } savings;
 } run_figures;
 
-/* What the sites would do anyway. Release *out with result_release. */
-bool figures_run_without_pods(const scenario *s, bool keep_steps, run_result *out, failure *why);
 /* The index of the policy that savings are measured against: `default`, else the first. */
 size_t figures_reference(const run_result *results, size_t count);
 run_figures figures_of(const run_result *run, const run_result *reference,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "books/site_feed.h"
+#include "books/site_signals.h"
 #include "output/namespace_usage.h"
 #include "text/csv_writer.h"
 

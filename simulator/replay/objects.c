@@ -8,11 +8,11 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/units.h"
 #include "text/json.h"
 #include "text/names.h"
 #include "text/timestamp.h"
 
-#define BYTES_PER_GIB 1073741824.0
 /* Offline, only CPU and memory limit a node. */
 #define PODS_PER_NODE "1000000"
 #define SLICES_PER_GPU 7
@@ -83,7 +83,7 @@ PRINTF_LIKE(3) static void put_formatted(cJSON *object, const char *key, const c
 static void put_resources(cJSON *resources, double cpu, double memory_gib)
 {
     put_formatted(resources, "cpu", "%.0fm", cpu > 0 ? fmax(1000 * cpu, 1) : 0);
-    put_formatted(resources, "memory", "%.0f", memory_gib * BYTES_PER_GIB);
+    put_formatted(resources, "memory", "%.0f", memory_gib * GIB);
 }
 
 static void put_gpus(cJSON *resources, double gpu, bool sliced)

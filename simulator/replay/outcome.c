@@ -1,6 +1,7 @@
 #include "replay/outcome.h"
 
 #include "base/memory.h"
+#include "scenario/trace_file.h"
 
 void replay_lag_add(replay_lag *lag, double lag_s)
 {
@@ -11,9 +12,7 @@ void replay_lag_add(replay_lag *lag, double lag_s)
 
 void outcome_reserve(replay_outcome *seen, const trace *workload)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < workload->count; i++)
-        count += (size_t)workload->pods[i].pods;
+    size_t count = trace_pod_count(workload);
     seen->stays = must_grow(seen->stays, &seen->stay_capacity, count, sizeof *seen->stays);
     for (size_t i = 0; i < count; i++)
         seen->stays[i] = (run_stay){.start_s = NAN};

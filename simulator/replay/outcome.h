@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     size_t created, started, running, paused, done; /* Rows of the trace. */
     size_t restarts;                                /* Resumes and changes of scale. */
-} job_counts;
+} replay_job_counts;
 
 typedef struct {
     run_stay *stays; /* The caller frees these and the changes, even after a failure. */
@@ -25,7 +25,7 @@ typedef struct {
     replay_lag bind_lag;   /* From its arrival until it was seen bound to an awake node. */
     replay_lag end_lag;    /* From the end of its work until it was seen to have ended. */
     replay_lag gang_lag;   /* Each time that only some of a gang's pods ran. */
-    job_counts jobs;
+    replay_job_counts jobs;
     size_t removed_by_others;
     bool left_objects; /* Cleaning up failed, and standard error says how to finish it. */
 } replay_outcome;

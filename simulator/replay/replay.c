@@ -64,7 +64,7 @@ static void print_progress(const replay *r, replay_lag *reported)
     const replay_lag *lag = &r->seen->bind_lag;
     double time_s = fmin(session_now_s(&r->shared), s->duration_s);
     pod_counts pods = live_pods_count(r->pods);
-    const job_counts *jobs = &r->seen->jobs;
+    const replay_job_counts *jobs = &r->seen->jobs;
     fprintf(stderr, "%3.0f%%  %s  %zu started, %zu running, %zu waiting",
             floor(100 * time_s / s->duration_s), timestamp_format(floor(s->start_s + time_s)).text,
             pods.bound + jobs->started, pods.running + jobs->running,

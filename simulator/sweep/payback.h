@@ -1,5 +1,5 @@
 /* How soon a sweep's equipment pays back, against the same sites without it.
- * docs/reference/energy.md has the rules. */
+ * docs/reference/simulate.md has the rules. */
 #ifndef SIMULATOR_SWEEP_PAYBACK_H
 #define SIMULATOR_SWEEP_PAYBACK_H
 

@@ -176,7 +176,7 @@ static bool run_job(void *context, size_t job, failure *why)
         ok = run_policy(state->scenario, work->grid->request->policies.items[run],
                         &(run_options){0}, &state->results[run], why);
     else if (ok)
-        ok = figures_run_without_pods(state->scenario, false, &state->results[run], why);
+        ok = run_without_pods(state->scenario, false, &state->results[run], why);
     if (!ok)
         return fail_at_point(work->grid, point, why);
 
