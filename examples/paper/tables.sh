@@ -75,7 +75,7 @@ training() {
 		| ["", "At once", "Wait", "Pause", "Scale"],
 		["kg CO2", (.[].carbon_g / 1e3 | round)],
 		["Saved", "", (.[1:][] | "\(100 - 100 * .carbon_g / $at_once | round)%")],
-		["Late pods", .[].deadlines_missed],
+		["Late jobs", .[].deadlines_missed],
 		["Cluster full", (.[] | "\(.cluster_full_pct | round)%")] | @tsv' "$work"/[1-4]/summary.json |
 		awk -F'\t' '{printf "%-12s%9s%9s%9s%9s\n", $1, $2, $3, $4, $5}'
 }
@@ -87,7 +87,7 @@ paper) simulate paper default,surplus,marginal "${regions[@]}" "${@:2}" ;;
 europe | europe-sleep) simulate "$1" "$placement" "${regions[@]}" "${@:2}" ;;
 zones | zones-sleep) simulate "$1" "$placement" "${zones[@]}" "${@:2}" ;;
 mixed-fleet)
-	simulate "$1" default,power,marginal --set "series.carbon={$(download DE_LU_2024_hourly.csv)}" \
+	simulate "$1" default,pack,power --set "series.carbon={$(download DE_LU_2024_hourly.csv)}" \
 		--set "$(vms 24)" "${@:2}"
 	;;
 netherlands)
