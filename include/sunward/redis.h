@@ -238,36 +238,32 @@ typedef enum {
 /* Of a stay's labels: room for eight that are as long as Kubernetes allows. */
 #define SW_LABELS_SIZE 3072
 
-/* A stay as published. Its times are wall time, so they hold whenever the clock becomes known. */
+/* A stay as 0.1.0 published it. Its times are wall time, so they hold whenever the clock becomes
+ * known. These fields are a macro so that sw_full_stay has them under the same names. */
+#define SW_STAY_RECORD_FIELDS                                                                     \
+    const char *uid, *namespace_name, *name, *node;                                               \
+    double cpu, memory_gib, utilization;                                                          \
+    double start_wall_s;                                                                          \
+    double end_wall_s;                          /* INFINITY while it runs. */                     \
+    bool end_estimated;                         /* It ended while no scheduler was looking. */    \
+    const char *decision_json;                  /* NULL for none. */                              \
+    const char *hold_json;                      /* NULL unless it was held. */                    \
+    const char *group;                          /* NULL or empty for none. */                     \
+    double duration_s, input_bytes, startup_wh; /* As in sw_pod. */                               \
+    bool succeeded, pinned;                                                                       \
+    double gpu, disk_mb_per_s, network_mb_per_s, measured_cpu; /* As in sw_pod, like the rest. */ \
+    bool measured, daemon;                                                                        \
+    const char *owner, *talks_to
+
+/* It states no size, so it cannot grow. */
 typedef struct {
-    const char *uid, *namespace_name, *name, *node;
-    double cpu, memory_gib, utilization;
-    double start_wall_s;
-    double end_wall_s;                          /* INFINITY while it runs. */
-    bool end_estimated;                         /* It ended while no scheduler was looking. */
-    const char *decision_json;                  /* NULL for none. */
-    const char *hold_json;                      /* NULL unless it was held. */
-    const char *group;                          /* NULL or empty for none. */
-    double duration_s, input_bytes, startup_wh; /* As in sw_pod. */
-    bool succeeded, pinned;
-    double gpu, disk_mb_per_s, network_mb_per_s, measured_cpu; /* As in sw_pod, like the rest. */
-    bool measured, daemon;
-    const char *owner, *talks_to;
+    SW_STAY_RECORD_FIELDS;
 } sw_stay_record;
 
-/* The same, and then what has been published since 0.1.0. A sw_stay_record cannot grow. */
+/* The same, and then what has been published since 0.1.0. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it begins as that one does. */
 typedef struct {
-    const char *uid, *namespace_name, *name, *node;
-    double cpu, memory_gib, utilization, start_wall_s, end_wall_s;
-    bool end_estimated;
-    const char *decision_json, *hold_json, *group;
-    double duration_s, input_bytes, startup_wh;
-    bool succeeded, pinned;
-    double gpu, disk_mb_per_s, network_mb_per_s, measured_cpu;
-    bool measured, daemon;
-    const char *owner, *talks_to;
-
+    SW_STAY_RECORD_FIELDS;
     const char *job;
     bool interruptible;
     sw_stall stall;

@@ -1,18 +1,10 @@
 /* Reads the clock and the heartbeats. */
 #include "store/client/reading.h"
 
-/* GETRANGE gives an empty string for a key that is absent. */
-static bool open_string(sw_redis *redis, const char *key, const redisReply *reply,
-                        json_reader *reader)
-{
-    bool absent = reply->type == REDIS_REPLY_STRING && reply->len == 0;
-    return !absent && swi_open_value(redis, key, NULL, reply, reader);
-}
-
 static sw_clock clock_from(sw_redis *redis, const redisReply *reply)
 {
     json_reader reader;
-    if (!open_string(redis, KEY_CLOCK, reply, &reader))
+    if (!swi_open_string(redis, KEY_CLOCK, reply, &reader))
         return (sw_clock){0};
     sw_clock clock = swi_decode_clock(&reader);
     return swi_accept(redis, KEY_CLOCK, NULL, &reader) ? clock : (sw_clock){0};
@@ -21,7 +13,7 @@ static sw_clock clock_from(sw_redis *redis, const redisReply *reply)
 static sw_serve_heartbeat serve_from(sw_redis *redis, const redisReply *reply)
 {
     json_reader reader;
-    if (!open_string(redis, KEY_SERVE, reply, &reader))
+    if (!swi_open_string(redis, KEY_SERVE, reply, &reader))
         return (sw_serve_heartbeat){0};
     sw_serve_heartbeat heartbeat = swi_decode_serve(&reader);
     redis->jobs_heard.saved = swi_json_count(&reader, reader.root, "jobs_saved");
@@ -33,7 +25,7 @@ static sw_serve_heartbeat serve_from(sw_redis *redis, const redisReply *reply)
 sw_scheduler_heartbeat swi_scheduler_from(sw_redis *redis, const redisReply *reply)
 {
     json_reader reader;
-    if (!open_string(redis, KEY_SCHEDULER, reply, &reader))
+    if (!swi_open_string(redis, KEY_SCHEDULER, reply, &reader))
         return (sw_scheduler_heartbeat){0};
     sw_scheduler_heartbeat heartbeat = swi_decode_scheduler(&reader);
     swi_check_not_ahead(&reader, "watermark_wall_s", heartbeat.watermark_wall_s);
@@ -44,7 +36,7 @@ sw_scheduler_heartbeat swi_scheduler_from(sw_redis *redis, const redisReply *rep
 static sw_controller_heartbeat controller_from(sw_redis *redis, const redisReply *reply)
 {
     json_reader reader;
-    if (!open_string(redis, KEY_CONTROLLER, reply, &reader))
+    if (!swi_open_string(redis, KEY_CONTROLLER, reply, &reader))
         return (sw_controller_heartbeat){0};
     sw_controller_heartbeat heartbeat = swi_decode_controller(&reader);
     redis->jobs_heard.published = swi_json_count(&reader, reader.root, "jobs_revision");

@@ -38,8 +38,7 @@ static bool open_key(sw_redis *redis, const char *key, json_reader *reader)
     swi_connect(redis);
     swi_send_get(redis, key);
     redisReply *reply = swi_receive(redis);
-    bool absent = !reply || (reply->type == REDIS_REPLY_STRING && reply->len == 0);
-    bool opened = !absent && swi_open_value(redis, key, NULL, reply, reader);
+    bool opened = reply && swi_open_string(redis, key, reply, reader);
     freeReplyObject(reply);
     return opened;
 }

@@ -20,6 +20,12 @@ bool swi_open_value(sw_redis *redis, const char *key, const char *field, const r
     return value->type == REDIS_REPLY_STRING;
 }
 
+bool swi_open_string(sw_redis *redis, const char *key, const redisReply *reply, json_reader *reader)
+{
+    bool absent = reply->type == REDIS_REPLY_STRING && reply->len == 0;
+    return !absent && swi_open_value(redis, key, NULL, reply, reader);
+}
+
 bool swi_accept(sw_redis *redis, const char *key, const char *field, json_reader *reader)
 {
     swi_json_close(reader);

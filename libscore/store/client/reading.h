@@ -8,9 +8,13 @@
 
 /* Counts a reply that is not of the type that was asked for. `field` may be NULL, also below. */
 void swi_refuse_reply(sw_redis *redis, const char *key, const char *field, const redisReply *reply);
-/* False unless the value is a string. Otherwise close the reader with one of the next two. */
+/* False unless the value is a string. Otherwise close the reader with swi_accept or
+ * swi_finish_visit. */
 bool swi_open_value(sw_redis *redis, const char *key, const char *field, const redisReply *value,
                     json_reader *reader);
+/* Likewise for the reply to swi_send_get, which is an empty string if the key is absent. */
+bool swi_open_string(sw_redis *redis, const char *key, const redisReply *reply,
+                     json_reader *reader);
 /* False if the reader has a fault. */
 bool swi_accept(sw_redis *redis, const char *key, const char *field, json_reader *reader);
 /* Gives the visitor's status, unless that only refuses the value. */

@@ -21,7 +21,18 @@ void swi_put_name(cJSON *root, const char *name, const char *text)
 
 double swi_read_time(json_reader *reader, const char *name, double fallback)
 {
-    return swi_json_number(reader, reader->root, name, -TIME_MAX_S, TIME_MAX_S, fallback);
+    return swi_read_time_in(reader, reader->root, name, fallback);
+}
+
+double swi_read_time_in(json_reader *reader, const cJSON *object, const char *name, double fallback)
+{
+    return swi_json_number(reader, object, name, -TIME_MAX_S, TIME_MAX_S, fallback);
+}
+
+double swi_read_plan_time(json_reader *reader, const cJSON *object, const char *name,
+                          double fallback)
+{
+    return swi_json_number(reader, object, name, -PLAN_TIME_MAX_S, PLAN_TIME_MAX_S, fallback);
 }
 
 double swi_read_amount(json_reader *reader, const cJSON *object, const char *name, double fallback)

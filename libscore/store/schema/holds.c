@@ -41,11 +41,6 @@ static sw_hold_reason reason_named(const char *name)
     return reason;
 }
 
-static double read_time(json_reader *reader, const cJSON *object, const char *name)
-{
-    return swi_json_number(reader, object, name, -PLAN_TIME_MAX_S, PLAN_TIME_MAX_S, REQUIRED);
-}
-
 void swi_decode_hold(json_reader *reader, const cJSON *object, sw_hold_record *out)
 {
     memset(out, 0, sizeof *out);
@@ -54,13 +49,12 @@ void swi_decode_hold(json_reader *reader, const cJSON *object, sw_hold_record *o
     COPY_NAME(out->namespace_name, reader, object, "namespace", false);
     COPY_NAME(out->name, reader, object, "name", false);
     COPY_NAME(hold->policy, reader, object, "policy", false);
-    out->arrival_wall_s =
-        swi_json_number(reader, object, "arrival_wall_s", -TIME_MAX_S, TIME_MAX_S, REQUIRED);
+    out->arrival_wall_s = swi_read_time_in(reader, object, "arrival_wall_s", REQUIRED);
     hold->held = swi_json_flag(reader, object, "held");
     hold->reason = reason_named(swi_json_name(reader, object, "reason", true));
-    hold->since_s = read_time(reader, object, "since_s");
-    hold->start_s = read_time(reader, object, "start_s");
-    hold->latest_start_s = read_time(reader, object, "latest_start_s");
+    hold->since_s = swi_read_plan_time(reader, object, "since_s", REQUIRED);
+    hold->start_s = swi_read_plan_time(reader, object, "start_s", REQUIRED);
+    hold->latest_start_s = swi_read_plan_time(reader, object, "latest_start_s", REQUIRED);
     hold->expected_run_s = swi_read_amount(reader, object, "expected_run_s", 0);
     out->cpu = swi_read_amount(reader, object, "cpu", 0);
     out->memory_gib = swi_read_amount(reader, object, "memory_gib", 0);

@@ -67,11 +67,6 @@ char *swi_encode_job(const sw_job_record *job)
     return json_finish(root);
 }
 
-static double read_time(json_reader *reader, const cJSON *object, const char *name, double fallback)
-{
-    return swi_json_number(reader, object, name, -PLAN_TIME_MAX_S, PLAN_TIME_MAX_S, fallback);
-}
-
 static int read_scale(json_reader *reader, const cJSON *object, const char *name, int least)
 {
     return (int)swi_json_number(reader, object, name, least, SW_SCALE_MAX, least);
@@ -80,8 +75,8 @@ static int read_scale(json_reader *reader, const cJSON *object, const char *name
 static void decode_terms(json_reader *reader, const cJSON *object, sw_job_record *job)
 {
     job->duration_s = swi_read_amount(reader, object, "duration_s", 0);
-    job->max_delay_s = read_time(reader, object, "max_delay_s", INFINITY);
-    job->deadline_s = read_time(reader, object, "deadline_s", INFINITY);
+    job->max_delay_s = swi_read_plan_time(reader, object, "max_delay_s", INFINITY);
+    job->deadline_s = swi_read_plan_time(reader, object, "deadline_s", INFINITY);
     job->freedom = (sw_freedom){
         .pausable = swi_json_flag(reader, object, "pausable"),
         .resume_s = swi_json_number(reader, object, "resume_s", 0, SW_RESUME_MAX_S, 0),
@@ -92,12 +87,12 @@ static void decode_terms(json_reader *reader, const cJSON *object, sw_job_record
 static sw_job_progress decode_progress(json_reader *reader, const cJSON *object)
 {
     return (sw_job_progress){.scale = read_scale(reader, object, "scale", 0),
-                             .since_s = read_time(reader, object, "since_s", 0),
+                             .since_s = swi_read_plan_time(reader, object, "since_s", 0),
                              .done_s = swi_read_amount(reader, object, "done_s", 0),
                              .stretches =
                                  (int)swi_json_number(reader, object, "stretches", 0, INT_MAX, 0),
                              .asked_scale = read_scale(reader, object, "asked_scale", 0),
-                             .asked_s = read_time(reader, object, "asked_s", 0)};
+                             .asked_s = swi_read_plan_time(reader, object, "asked_s", 0)};
 }
 
 static bool decode_stretch(const cJSON *row, sw_stretch *out)
@@ -119,7 +114,7 @@ static void decode_plan(json_reader *reader, const cJSON *object, sw_job_plan *p
     plan->scale = read_scale(reader, object, "scale", 0);
     plan->is_final = swi_json_flag(reader, object, "is_final");
     plan->has_run = swi_json_flag(reader, object, "has_run");
-    plan->end_s = read_time(reader, object, "end_s", INFINITY);
+    plan->end_s = swi_read_plan_time(reader, object, "end_s", INFINITY);
     const cJSON *rows = swi_json_child(reader, object, "stretches", cJSON_Array);
     const cJSON *row = rows ? rows->child : NULL;
     for (; row && plan->stretch_count < SW_STRETCHES_MAX; row = row->next)

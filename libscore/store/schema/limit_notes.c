@@ -1,29 +1,15 @@
 #include "store/schema/limit_notes.h"
 
-static void put_span(cJSON *object, const char *site, double from_s, double to_s)
-{
-    json_put_text(object, "site", site);
-    json_put_number(object, "from_s", from_s);
-    json_put_number(object, "to_s", to_s);
-}
-
-static double read_time(json_reader *reader, const cJSON *object, const char *name)
-{
-    return swi_json_number(reader, object, name, -TIME_MAX_S, TIME_MAX_S, REQUIRED);
-}
-
 static void put_hand_limit(cJSON *object, const sw_hand_limit *given)
 {
-    put_span(object, given->site, given->limit.from_s, given->limit.to_s);
-    swi_json_put_short(object, "max_import_w", given->limit.max_import_w);
+    json_put_text(object, "site", given->site);
+    swi_encode_limit(object, &given->limit);
 }
 
 static void read_hand_limit(json_reader *reader, const cJSON *object, sw_hand_limit *out)
 {
     COPY_NAME(out->site, reader, object, "site", true);
-    out->limit.from_s = read_time(reader, object, "from_s");
-    out->limit.to_s = read_time(reader, object, "to_s");
-    out->limit.max_import_w = swi_read_amount(reader, object, "max_import_w", INFINITY);
+    out->limit = swi_decode_limit(reader, object, INFINITY);
     if (!(out->limit.from_s < out->limit.to_s))
         swi_json_fault(reader, "to_s", "must be after from_s");
 }
@@ -76,7 +62,9 @@ char *swi_encode_shortfalls(const sw_shortfalls *shortfalls)
     for (size_t i = 0; i < shortfalls->count; i++) {
         const sw_shortfall *found = &shortfalls->items[i];
         cJSON *item = json_put_object(list, NULL);
-        put_span(item, found->site, found->from_s, found->to_s);
+        json_put_text(item, "site", found->site);
+        json_put_number(item, "from_s", found->from_s);
+        json_put_number(item, "to_s", found->to_s);
         PUT_NUMBER(item, found, limit_w);
         swi_json_put_short(item, "missing_w", fmin(found->missing_w, SW_QUANTITY_MAX));
     }
@@ -90,8 +78,8 @@ void swi_decode_shortfalls(json_reader *reader, sw_shortfalls *out)
          item = item->next) {
         sw_shortfall *found = &out->items[out->count++];
         COPY_NAME(found->site, reader, item, "site", true);
-        found->from_s = read_time(reader, item, "from_s");
-        found->to_s = read_time(reader, item, "to_s");
+        found->from_s = swi_read_time_in(reader, item, "from_s", REQUIRED);
+        found->to_s = swi_read_time_in(reader, item, "to_s", REQUIRED);
         found->limit_w = swi_read_amount(reader, item, "limit_w", REQUIRED);
         found->missing_w = swi_read_amount(reader, item, "missing_w", REQUIRED);
     }

@@ -1,5 +1,5 @@
-/* The values of docs/reference/redis.md, to and from JSON. An encoder gives NULL when memory runs
- * out. A decoder leaves any fault in the reader, ignores unknown fields, and points into the
+/* The values under the keys of store/keys.h, to and from JSON. An encoder gives NULL when memory
+ * runs out. A decoder leaves any fault in the reader, ignores unknown fields, and points into the
  * reader. */
 #ifndef LIBSCORE_STORE_SCHEMA_SCHEMA_H
 #define LIBSCORE_STORE_SCHEMA_SCHEMA_H
@@ -26,7 +26,12 @@
 void swi_put_flag(cJSON *root, const char *name, bool flag);
 void swi_put_amount(cJSON *root, const char *name, double amount);
 void swi_put_name(cJSON *root, const char *name, const char *text);
+/* A field of the value itself. */
 double swi_read_time(json_reader *reader, const char *name, double fallback);
+double swi_read_time_in(json_reader *reader, const cJSON *object, const char *name,
+                        double fallback);
+double swi_read_plan_time(json_reader *reader, const cJSON *object, const char *name,
+                          double fallback);
 double swi_read_amount(json_reader *reader, const cJSON *object, const char *name, double fallback);
 
 char *swi_encode_clock(const sw_clock *clock);
@@ -104,6 +109,10 @@ typedef struct {
 
 char *swi_encode_site(const sw_site *site, const sw_serve_heartbeat *publisher);
 void swi_decode_site(json_reader *reader, const sw_clock *clock, decoded_site *out);
+
+/* One of a site's limits, or one set by hand. An order that clears a limit has no watts. */
+void swi_encode_limit(cJSON *object, const sw_limit *limit);
+sw_limit swi_decode_limit(json_reader *reader, const cJSON *object, double fallback_w);
 
 /* Parts of a site. The `owner` of forecasts is the site or a generator, and may lack either. */
 void swi_encode_forecasts(cJSON *owner, sw_signal signal, const float *slots,
