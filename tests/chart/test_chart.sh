@@ -1,27 +1,9 @@
 #!/usr/bin/env bash
 # test_chart.sh KUBE_VERSION: what the chart renders and refuses, without a cluster.
 set -euo pipefail
-# shellcheck source=tests/demo/check.sh
-source tests/demo/check.sh
-trap 'rm -rf "$work"' EXIT
-kube_version=$1
+# shellcheck source=tests/chart/lib.sh
+source tests/chart/lib.sh
 shortest=zone=GB,feed=uk-carbon-intensity
-
-# renders HELM_FLAG...: keeps the result in $work/rendered.
-renders() {
-	render_chart --kube-version "$kube_version" "$@" >"$work/rendered"
-}
-
-has() {
-	local text
-	for text; do
-		grep -qF -- "$text" "$work/rendered" || die "no \"$text\" in what was rendered"
-	done
-}
-
-lacks() {
-	! grep -E -- "$1" "$work/rendered" >&2
-}
 
 # refuses VALUES CAUSE
 refuses() {
@@ -82,6 +64,7 @@ $shortest,redis.address=a:1,redis.username=me     needs redis.passwordSecret
 $shortest,redis.address=a:1,redis.tls.clientSecret=s  redis.tls.enabled is false
 $shortest,controller.sleep.enabled=true           needs powerSecret
 $shortest,shadow=true,controller.migration.enabled=true  shadow mode changes nothing
+$shortest,shadow=true,controller.jobs.enabled=true  jobs
 $shortest,controller.kueue.enabled=true,controller.dryRun=true  a dry run never gives
 $shortest,controller.kueue.step=1s                step
 $shortest,report.labels={a=b}                     labels

@@ -1,24 +1,11 @@
 #!/usr/bin/env bash
 # test_safeguards.sh KUBE_VERSION: the scenario's hook on an upgrade, and a webhook without rights.
 set -euo pipefail
-# shellcheck source=tests/demo/check.sh
-source tests/demo/check.sh
-trap 'rm -rf "$work"' EXIT
-kube_version=$1
-
-has() {
-	local text
-	for text; do
-		grep -qF -- "$text" "$work/rendered" || die "no \"$text\" in what was rendered"
-	done
-}
-
-lacks() {
-	! grep -E -- "$1" "$work/rendered" >&2
-}
+# shellcheck source=tests/chart/lib.sh
+source tests/chart/lib.sh
 
 with_jobs() {
-	render_chart --kube-version "$kube_version" --no-hooks --set controller.jobs.enabled=true "$@" >"$work/rendered"
+	renders --no-hooks --set controller.jobs.enabled=true "$@"
 }
 
 echo '-----BEGIN CERTIFICATE-----' >"$work/ca.crt"

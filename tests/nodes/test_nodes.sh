@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# test_nodes.sh IMAGE TAG [STEP...]: follows the README on two virtual machines with real kubelets.
+# test_nodes.sh IMAGE TAG [STEP...]: follows docs/guide/cloud.md on two virtual machines with real kubelets.
 # Named steps run alone, and leave the cluster up for more. The logs stay in $SUNWARD_NODES/run.
 set -euo pipefail
 # shellcheck source=tests/demo/check.sh
@@ -141,7 +141,7 @@ hold_and_pause() {
 	check "it was held for the clean spell" in_a_clean_spell \
 		"$(field batch pod/brief '{.status.conditions[?(@.type=="PodScheduled")].lastTransitionTime}')"
 
-	# It needs three hours, and a clean spell has two.
+	# The Job has three hours of work, and a clean spell lasts only two, so it must pause.
 	eventually "the Job runs" prints 1 field batch job/train '{.status.ready}'
 	check "it was held for the clean spell" in_a_clean_spell "$(field batch job/train '{.status.startTime}')"
 	check "it is paused" kubectl -n batch wait job/train --for condition=Suspended "$patiently"

@@ -40,7 +40,7 @@
   {{- end }}
 {{- end }}
 {{- if and $v.shadow (include "sunward.hasController" .) }}
-  {{- fail "shadow mode changes nothing in the cluster: disable the controller's sleep, migration and routing" }}
+  {{- fail "shadow mode changes nothing in the cluster: disable the controller's sleep, migration, routing, jobs, kueue and multiKueue" }}
 {{- end }}
 {{- if and $v.controller.sleep.enabled (not $v.controller.sleep.powerSecret) }}
   {{- fail "controller.sleep needs powerSecret, a Secret with the entry power.yaml" }}

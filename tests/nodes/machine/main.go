@@ -26,7 +26,7 @@ func main() {
 	}
 }
 
-// webhook is the one of docs/reference/sleep.md, for cluster.sh's machines.
+// webhook is the power webhook of docs/reference/sleep.md, for cluster.sh's machines.
 type webhook struct {
 	script, dir string
 	mutex       sync.Mutex
