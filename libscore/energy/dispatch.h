@@ -49,6 +49,17 @@ static inline double swi_filling_w(const sw_battery *battery, double stored_wh, 
     return (battery->capacity_wh - stored_wh) * (1 / (battery->efficiency * hours));
 }
 
+/* The same two, within the battery's own power. */
+static inline double swi_most_discharge_w(const sw_battery *battery, double stored_wh, double hours)
+{
+    return swi_min(swi_emptying_w(battery, stored_wh, hours), battery->max_discharge_w);
+}
+
+static inline double swi_most_charge_w(const sw_battery *battery, double stored_wh, double hours)
+{
+    return swi_min(swi_filling_w(battery, stored_wh, hours), battery->max_charge_w);
+}
+
 /* Adds to the flows. True if the battery gave all that it had. */
 static inline bool swi_discharge(const sw_battery *battery, double power_w, double hours,
                                  double *stored_wh, sw_flows *flows)
@@ -78,7 +89,7 @@ static inline swi_margin swi_serve_shortfall(const sw_microgrid *microgrid, doub
                                              double hours, double *stored_wh, sw_flows *flows)
 {
     const sw_battery *battery = &microgrid->battery;
-    double limit_w = swi_min(swi_emptying_w(battery, *stored_wh, hours), battery->max_discharge_w);
+    double limit_w = swi_most_discharge_w(battery, *stored_wh, hours);
     double discharge_w = swi_min(shortfall_w, limit_w), rest_w = shortfall_w - discharge_w;
     bool empties = swi_discharge(battery, discharge_w, hours, stored_wh, flows);
     flows->import_w = swi_min(rest_w, microgrid->max_import_w);
@@ -95,7 +106,7 @@ static inline swi_margin swi_take_surplus(const sw_microgrid *microgrid, double 
                                           double hours, double *stored_wh, sw_flows *flows)
 {
     const sw_battery *battery = &microgrid->battery;
-    double limit_w = swi_min(swi_filling_w(battery, *stored_wh, hours), battery->max_charge_w);
+    double limit_w = swi_most_charge_w(battery, *stored_wh, hours);
     double charge_w = swi_min(surplus_w, limit_w), rest_w = surplus_w - charge_w;
     bool fills = swi_charge(battery, charge_w, hours, stored_wh, flows);
     flows->export_w = swi_min(rest_w, microgrid->max_export_w);

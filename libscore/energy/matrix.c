@@ -102,9 +102,9 @@ static void set_limits(bus *b, const sw_plant *plant, const sw_microgrid *microg
     for (size_t i = 0; i < plant->store_count; i++) {
         const sw_battery *store = &plant->stores[i];
         b->limit_w[GIVING][SW_FIRST_STORE + i] =
-            swi_min(swi_emptying_w(store, state->stored_wh[i], hours), store->max_discharge_w);
+            swi_most_discharge_w(store, state->stored_wh[i], hours);
         b->limit_w[TAKING][SW_FIRST_STORE + i] =
-            swi_min(swi_filling_w(store, state->stored_wh[i], hours), store->max_charge_w);
+            swi_most_charge_w(store, state->stored_wh[i], hours);
     }
     b->limit_w[GIVING][SW_GRID] = microgrid->max_import_w;
     b->limit_w[TAKING][SW_GRID] = microgrid->max_export_w;

@@ -25,20 +25,10 @@ bool swi_storage_orders_valid(const sw_storage_orders *orders)
     return valid;
 }
 
-static double most_charge_w(const sw_battery *store, double stored_wh, double hours)
-{
-    return swi_min(swi_filling_w(store, stored_wh, hours), store->max_charge_w);
-}
-
-static double most_discharge_w(const sw_battery *store, double stored_wh, double hours)
-{
-    return swi_min(swi_emptying_w(store, stored_wh, hours), store->max_discharge_w);
-}
-
 double swi_ordered_w(const sw_battery *store, const sw_store_order *order, const swi_tiers *tiers,
                      double flow_w, double hours, double stored_wh)
 {
-    double most_w = most_charge_w(store, stored_wh, hours), power_w = 0;
+    double most_w = swi_most_charge_w(store, stored_wh, hours), power_w = 0;
     for (double at_w = flow_w;;) {
         sw_flow_tier tier = swi_tier_above(tiers, at_w);
         double wanted_w = (order->charge_to_wh[tier] - stored_wh) / (store->efficiency * hours);
@@ -50,7 +40,7 @@ double swi_ordered_w(const sw_battery *store, const sw_store_order *order, const
     if (power_w > 0)
         return power_w;
 
-    most_w = most_discharge_w(store, stored_wh, hours);
+    most_w = swi_most_discharge_w(store, stored_wh, hours);
     for (double at_w = flow_w;;) {
         sw_flow_tier tier = swi_tier_below(tiers, at_w);
         double wanted_w = (stored_wh - order->discharge_to_wh[tier]) * store->efficiency / hours;
@@ -141,9 +131,9 @@ void swi_ordered_dispatch(const sw_storage_orders *orders, const sw_plant *plant
         flows->generation_w += state->generator_w[i];
     bus b = {.count = plant->store_count, .net_w = load_w - flows->generation_w};
     for (size_t i = 0; i < b.count; i++) {
-        b.least_w[i] = 0 - most_discharge_w(&plant->stores[i], state->stored_wh[i], hours);
+        b.least_w[i] = 0 - swi_most_discharge_w(&plant->stores[i], state->stored_wh[i], hours);
         b.taken_w[i] = swi_clamp(orders->stores[i].setpoint_w, b.least_w[i],
-                                 most_charge_w(&plant->stores[i], state->stored_wh[i], hours));
+                                 swi_most_charge_w(&plant->stores[i], state->stored_wh[i], hours));
     }
     swi_tiers tiers =
         swi_tiers_of(microgrid->max_export_w, orders->peak_w, microgrid->max_import_w);

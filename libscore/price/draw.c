@@ -87,9 +87,8 @@ static void add_bills(const swi_future *future, const float *node_w, const swi_d
         if (stores) {
             double before_wh = course.stored_wh[step], after_wh = course.stored_wh[step + 1];
             double usable_wh = after_wh - swi_floor_wh(battery, after_wh);
-            at.charge_w = swi_min(swi_filling_w(battery, before_wh, hours), battery->max_charge_w);
-            at.discharge_w =
-                swi_min(swi_emptying_w(battery, before_wh, hours), battery->max_discharge_w);
+            at.charge_w = swi_most_charge_w(battery, before_wh, hours);
+            at.discharge_w = swi_most_discharge_w(battery, before_wh, hours);
             at.stored_worth = course.worth[step];
             if (usable_wh <= at.spare_wh) {
                 at.spare_wh = usable_wh;

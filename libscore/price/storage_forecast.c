@@ -13,9 +13,9 @@ enum {
     SPAN_MAX = SW_HISTORY_SLOTS + SW_HORIZON_SLOTS,
 };
 #define DAY_WEIGHT 0.93 /* Of a day in the usual one, against the day after it. */
-#define FADE_HOURS 24.0
-#define TREND_TRUST 0.5
-#define NOISE_DOUBT 0.5
+#define FADE_HOURS 24.0 /* A departure from the usual day shrinks by 1/e in this time. */
+#define TREND_TRUST 0.5 /* Of how far an hour's change has lately carried on into the next. */
+#define NOISE_DOUBT 0.5 /* Of the share of the usual day's swings that noise would explain. */
 /* A forecast's timing is less sure than its level, so a slot borrows this from an hour each way. */
 #define BORROWED 0.2f
 /* Nothing is learnt from changes whose mean square is less, as those of a daily tariff are. */

@@ -17,11 +17,6 @@ static const caution for_limits = {0.25, 1.25, 0};
 static const caution for_holding_peak = {0.25, 1.25, 0.5};
 static const caution for_choosing_peak = {0.55, 1.05, 0.25};
 
-static double room_wh(const swi_store *all)
-{
-    return all->battery.capacity_wh - all->reserve_wh;
-}
-
 static double excess_w(const swi_period *period, const caution *c, double wall_w)
 {
     return period->net_w + period->hoped_w + (1 - c->generation_factor) * period->guessed_w -
@@ -48,7 +43,7 @@ static double highest_net_w(const swi_horizon *horizon, const caution *c)
 
 static void hold_back(swi_horizon *horizon, const swi_store *all)
 {
-    double room = room_wh(all), limit_wh = 0;
+    double room = swi_store_room_wh(all), limit_wh = 0;
     bool shaves = horizon->peak_w < highest_net_w(horizon, &for_holding_peak);
     double peak_wh = shaves ? for_holding_peak.end_share * room : 0;
     for (size_t i = horizon->count; room > 0 && i-- > 0;) {
@@ -67,11 +62,12 @@ static bool can_keep_peak(const swi_horizon *horizon, const swi_store *all, doub
 {
     const caution *c = &for_choosing_peak;
     double above_reserve_wh = swi_max(all->stored_wh - all->reserve_wh, 0);
-    double needed_wh = all->battery.max_charge_w > 0 ? c->end_share * room_wh(all) : 0;
+    double needed_wh = all->battery.max_charge_w > 0 ? c->end_share * swi_store_room_wh(all) : 0;
     for (size_t i = horizon->count; i-- > 0;) {
         const swi_period *period = &horizon->periods[i];
         needed_wh = needed_before_wh(period, &all->battery, c, peak_w, needed_wh);
-        if (needed_wh > room_wh(all) || excess_w(period, c, peak_w) > all->battery.max_discharge_w)
+        if (needed_wh > swi_store_room_wh(all) ||
+            excess_w(period, c, peak_w) > all->battery.max_discharge_w)
             return false;
     }
     return needed_wh <= above_reserve_wh;
@@ -160,7 +156,7 @@ static double peak_for_trading_w(const peak_search *search)
     const swi_store *all = search->all;
     /* No plan would fill the stores in less than an hour for the sake of a peak. */
     double most_charge_w =
-        swi_min(room_wh(all) / all->battery.efficiency, all->battery.max_charge_w);
+        swi_min(swi_store_room_wh(all) / all->battery.efficiency, all->battery.max_charge_w);
     double low_w = horizon->peak_w;
     double high_w = highest_net_w(horizon, &for_choosing_peak) + most_charge_w;
     double leftover_price = horizon->leftover_price;

@@ -50,11 +50,6 @@ swi_store swi_stores_as_one(const swi_outlook *outlook)
     return all;
 }
 
-static double room_wh(const swi_store *store)
-{
-    return store->battery.capacity_wh - store->reserve_wh;
-}
-
 /* What the store would do with its share of the site to itself. If the first to plan had the whole
  * site, it could spend itself early, and leave the others more than their power can meet. */
 static void plan_share(const swi_horizon *horizon, swi_store store, double share,
@@ -113,8 +108,9 @@ static void plan_several(const swi_horizon *horizon, const swi_outlook *outlook,
         swi_store_course courses[SW_STORES_MAX] = {0};
         for (size_t i = 0; first == count && i < count; i++) {
             swi_store store = store_at(outlook, i);
-            if (room_wh(&store) > LEAST_SHARE * room_wh(all))
-                plan_share(horizon, store, room_wh(&store) / room_wh(all), &courses[i]);
+            if (swi_store_room_wh(&store) > LEAST_SHARE * swi_store_room_wh(all))
+                plan_share(horizon, store, swi_store_room_wh(&store) / swi_store_room_wh(all),
+                           &courses[i]);
         }
         for (size_t turn = first; turn < first + ROUNDS * count; turn++)
             plan_around_others(horizon, outlook, turn % count, courses);

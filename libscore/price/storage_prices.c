@@ -48,16 +48,6 @@ static void add_offer(offers *list, offer added)
     kept->price += (dearest->price - kept->price) * (float)(dearest->wh / kept->wh);
 }
 
-static void keep_cheapest(offers *list, double wh)
-{
-    size_t count = 0;
-    for (; count < list->count && wh > 0; count++) {
-        list->items[count].wh = swi_min(list->items[count].wh, wh);
-        wh -= list->items[count].wh;
-    }
-    list->count = count;
-}
-
 static swi_units tier_units(const swi_outlook *outlook, size_t step, sw_flow_tier tier,
                             double hours)
 {
@@ -125,7 +115,7 @@ static void begin_pricing(pricing *p, const swi_future *future, const float *nod
 
     offers later = {.count = 1, .items = {leftover_offer(p)}};
     for (size_t step = p->horizon.count; step-- > 0;) {
-        keep_cheapest(&later, p->course.stored_wh[step + 1] - p->all.reserve_wh);
+        SWI_KEEP_FIRST_WH(&later, p->course.stored_wh[step + 1] - p->all.reserve_wh);
         p->later[step] = later;
         add_offers_of(p, step, &later);
     }
@@ -135,7 +125,7 @@ static void begin_pricing(pricing *p, const swi_future *future, const float *nod
 static void pass_step(pricing *p, size_t step)
 {
     add_offers_of(p, step, &p->earlier);
-    keep_cheapest(&p->earlier, p->all.battery.capacity_wh - p->course.stored_wh[step + 1]);
+    SWI_KEEP_FIRST_WH(&p->earlier, p->all.battery.capacity_wh - p->course.stored_wh[step + 1]);
 }
 
 /* The sources of more load in one cell, as far as they have been drawn on. */

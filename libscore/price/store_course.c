@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     size_t count;
-    layer layers[LAYERS_MAX];
+    layer items[LAYERS_MAX];
 } worths;
 
 static void add_layer(worths *list, double wh, double worth)
@@ -34,44 +34,34 @@ static void add_layer(worths *list, double wh, double worth)
     if (!(wh > 0))
         return;
     size_t at = 0;
-    while (at < list->count && list->layers[at].worth > worth)
+    while (at < list->count && list->items[at].worth > worth)
         at++;
-    if (at < list->count && list->layers[at].worth == worth) {
-        list->layers[at].wh += wh;
+    if (at < list->count && list->items[at].worth == worth) {
+        list->items[at].wh += wh;
         return;
     }
-    memmove(&list->layers[at + 1], &list->layers[at], (list->count++ - at) * sizeof(layer));
-    list->layers[at] = (layer){wh, worth};
+    memmove(&list->items[at + 1], &list->items[at], (list->count++ - at) * sizeof(layer));
+    list->items[at] = (layer){wh, worth};
 }
 
 /* Takes out so much, from that layer up. */
 static void cut_out(worths *list, size_t first, double wh)
 {
     size_t end = first;
-    for (; end < list->count && list->layers[end].wh <= wh; end++)
-        wh -= list->layers[end].wh;
+    for (; end < list->count && list->items[end].wh <= wh; end++)
+        wh -= list->items[end].wh;
     if (end < list->count)
-        list->layers[end].wh -= wh;
-    memmove(&list->layers[first], &list->layers[end], (list->count - end) * sizeof(layer));
+        list->items[end].wh -= wh;
+    memmove(&list->items[first], &list->items[end], (list->count - end) * sizeof(layer));
     list->count -= end - first;
-}
-
-static void keep_lowest(worths *list, double wh)
-{
-    size_t count = 0;
-    for (; count < list->count && wh > 0; count++) {
-        list->layers[count].wh = swi_min(list->layers[count].wh, wh);
-        wh -= list->layers[count].wh;
-    }
-    list->count = count;
 }
 
 /* Makes the lowest watt-hours worth at least so much. */
 static void raise_lowest(worths *list, double wh, double worth)
 {
     size_t first = 0;
-    for (; first < list->count && list->layers[first].worth >= worth; first++)
-        wh -= list->layers[first].wh;
+    for (; first < list->count && list->items[first].worth >= worth; first++)
+        wh -= list->items[first].wh;
     if (wh > 0) {
         cut_out(list, first, wh);
         add_layer(list, wh, worth);
@@ -81,8 +71,8 @@ static void raise_lowest(worths *list, double wh, double worth)
 static double wh_worth_more(const worths *list, double worth)
 {
     double wh = 0;
-    for (size_t i = 0; i < list->count && list->layers[i].worth > worth; i++)
-        wh += list->layers[i].wh;
+    for (size_t i = 0; i < list->count && list->items[i].worth > worth; i++)
+        wh += list->items[i].wh;
     return wh;
 }
 
@@ -175,7 +165,7 @@ static void step_back(planner *p, size_t period, double flow_w)
         at_w = to_w;
     }
     cut_out(&p->after, 0, charged_wh);
-    keep_lowest(&p->after, p->room_wh);
+    SWI_KEEP_FIRST_WH(&p->after, p->room_wh);
 }
 
 static double flow_without_store(const swi_horizon *horizon, const double *others_w, size_t period)

@@ -11,6 +11,24 @@ typedef struct {
     double wear_per_wh; /* Of each that leaves its charge, in the unit of the plan's goal. */
 } swi_store;
 
+/* Cuts a list off after so many watt-hours. It has a `count` and `items`, each with its `wh`. */
+#define SWI_KEEP_FIRST_WH(list, most_wh)                                       \
+    do {                                                                       \
+        double left_wh = (most_wh);                                            \
+        size_t kept = 0;                                                       \
+        for (; kept < (list)->count && left_wh > 0; kept++) {                  \
+            (list)->items[kept].wh = swi_min((list)->items[kept].wh, left_wh); \
+            left_wh -= (list)->items[kept].wh;                                 \
+        }                                                                      \
+        (list)->count = kept;                                                  \
+    } while (0)
+
+/* What is above its reserve when it is full. */
+static inline double swi_store_room_wh(const swi_store *store)
+{
+    return store->battery.capacity_wh - store->reserve_wh;
+}
+
 /* The plan goes no lower, though keeping a limit may. */
 static inline double swi_store_bottom_wh(const swi_store *store)
 {

@@ -19,7 +19,8 @@ static double grace_s(const sw_cluster *cluster, double run_s)
     return swi_min(LATE_WALL_S * swi_max(cluster->clock.speed, 1), swi_min(run_s / 10, 150));
 }
 
-double swi_room_s(const sw_cluster *cluster, double run_s)
+/* How much of a run takes up room. */
+static double room_s_of(const sw_cluster *cluster, double run_s)
 {
     return run_s - grace_s(cluster, run_s);
 }
@@ -34,7 +35,7 @@ static swi_cells cells_between(const swi_calendar *calendar, double start_s, dou
 
 swi_cells swi_cells_of(const sw_cluster *cluster, double start_s, double run_s)
 {
-    return cells_between(&cluster->calendar, start_s, start_s + swi_room_s(cluster, run_s));
+    return cells_between(&cluster->calendar, start_s, start_s + room_s_of(cluster, run_s));
 }
 
 /* A booking as it stands now, and when to look at it again. */
@@ -44,7 +45,7 @@ typedef struct {
 
 static standing standing_of(const sw_cluster *cluster, const swi_booking *booking)
 {
-    double now_s = cluster->calendar.now_s, room_s = swi_room_s(cluster, booking->run_s);
+    double now_s = cluster->calendar.now_s, room_s = room_s_of(cluster, booking->run_s);
     double start_s = swi_simulated_s(cluster, booking->start_wall_s);
     if (booking->kind == SWI_CLAIMED)
         return (standing){start_s, INFINITY, INFINITY};

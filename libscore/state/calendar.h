@@ -96,9 +96,7 @@ void swi_calendar_count_draw(const struct swi_node *node, int sign);
 void swi_line_lay(swi_line *line, const swi_booking *booking, int sign);
 void swi_row_add(swi_row *row, swi_cells cells, double amount);
 
-/* How much of a run takes up room. */
-double swi_room_s(const sw_cluster *cluster, double run_s);
-/* The cells that such a run takes, as far as the window goes. */
+/* The cells that a run takes, as far as the window goes. */
 swi_cells swi_cells_of(const sw_cluster *cluster, double start_s, double run_s);
 
 /* How many such pods the node has room for in all those cells, and at most `wanted`. A node's line

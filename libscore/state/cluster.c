@@ -37,11 +37,8 @@ void sw_cluster_free(sw_cluster *cluster)
     swi_holds_free(cluster);
     swi_pools_free(cluster);
     swi_ties_free(cluster);
-    SWI_EACH(swi_node, node, cluster->nodes) {
-        free(node->line);
-        free(node->draw.cell_w);
-        free(node->starters);
-    }
+    SWI_EACH(swi_node, node, cluster->nodes)
+        swi_node_free_parts(node);
     swi_names_clear(&cluster->tenants);
     swi_names_clear(&cluster->services);
     swi_names_clear(&cluster->zones);

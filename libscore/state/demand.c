@@ -2,6 +2,8 @@
 
 #include "state/pools.h"
 
+/* Room is kept for demand like that of the last day or so. Congestion is judged over weeks, since
+ * the long jobs that cause it are few. */
 #define FADE_S SWI_DAY_S
 #define LASTING_FADE_S (14 * SWI_DAY_S)
 /* A pool is taken to congest on the evidence of so many jobs, and then for so long. Shorter jobs
@@ -245,6 +247,9 @@ swi_offered_load swi_offered_load_on(const sw_cluster *cluster, const swi_pool *
     return load;
 }
 
+/* Most of its work is in long jobs, and the swings of its load are both large beside the pool and
+ * enough to overfill it. In such a pool, one changed start reorders the whole queue. Another
+ * tenant's jobs count only once they have ended, so that nobody's mere word stops one's savings. */
 static bool is_too_lumpy(const sw_cluster *cluster, const swi_pool *pool, const swi_arrival *own,
                          double deviations)
 {

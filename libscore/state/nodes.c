@@ -29,6 +29,13 @@ swi_node *swi_node_keep_named(sw_cluster *cluster, const char *name)
     return node ? swi_node_keep(node) : NULL;
 }
 
+void swi_node_free_parts(swi_node *node)
+{
+    free(node->line);
+    free(node->draw.cell_w);
+    free(node->starters);
+}
+
 void swi_node_let_go(sw_cluster *cluster, swi_node *node)
 {
     if (--node->users > 0 || node->id != SW_NO_NODE)
@@ -37,9 +44,7 @@ void swi_node_let_go(sw_cluster *cluster, swi_node *node)
         node->site->draw.to_come = NULL;
         node->site->draw.outdated = true;
     }
-    free(node->line);
-    free(node->draw.cell_w);
-    free(node->starters);
+    swi_node_free_parts(node);
     swi_names_remove(&cluster->nodes, &node->key);
 }
 

@@ -1,5 +1,7 @@
 #include "state/services.h"
 
+/* The cheapest place for one replica is the cheapest for all. So that one failure takes only a part
+ * of a service, a zone gets at most a third of its replicas, and a node a tenth. */
 enum { ZONE_PARTS = 3, NODE_PARTS = 10 };
 
 bool swi_service_keep(sw_cluster *cluster, const char *name, swi_service **out)

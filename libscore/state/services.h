@@ -27,6 +27,7 @@ typedef struct {
 swi_census swi_census_take(const sw_cluster *cluster, const swi_service *service);
 void swi_census_end(swi_census *census);
 
+/* A service should span so many nodes and zones, even if a node must be woken for that. */
 enum { SWI_SPAN_MIN = 3 };
 
 /* How far one more replica there falls short of widening a service that is too narrow. */

@@ -311,21 +311,21 @@ void swi_table_free(swi_node_table *table);
 /* shapes.c. NULL if out of memory. */
 swi_shape *swi_shape_for(sw_cluster *cluster, const sw_node *node, const swi_site *site);
 void swi_shapes_follow_inlet(const swi_site *site);
+/* The cores that some use takes on a node of this shape, in reference cores. */
+double swi_used_cpu(const swi_shape *shape, const swi_resources *used);
+double swi_working_w(const swi_shape *shape); /* From idle to full use. */
+double swi_extra_w(const swi_shape *shape, const swi_resources *used);
 
 /* nodes.c */
 /* Finds or adds it. Let it go in the end. NULL if out of memory. */
 swi_node *swi_node_keep_named(sw_cluster *cluster, const char *name);
 swi_node *swi_node_keep(swi_node *node);
 void swi_node_let_go(sw_cluster *cluster, swi_node *node);
+void swi_node_free_parts(swi_node *node);
 /* Call after any change to a node or its pods. */
 void swi_node_changed(sw_cluster *cluster, swi_node *node);
 /* What it draws while awake with pods that use so much. */
 double swi_awake_w(const swi_node *node, const swi_resources *used);
-
-/* The cores that some use takes on a node of this shape, in reference cores. */
-double swi_used_cpu(const swi_shape *shape, const swi_resources *used);
-double swi_working_w(const swi_shape *shape); /* From idle to full use. */
-double swi_extra_w(const swi_shape *shape, const swi_resources *used);
 sw_sleep swi_node_sleep(const swi_node *node);
 double swi_longest_wake_s(sw_cluster *cluster); /* 0 if all nodes stay on. */
 

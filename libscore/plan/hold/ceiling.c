@@ -2,8 +2,12 @@
 #include "plan/hold/hold.h"
 #include "state/gangs.h"
 
+/* If the pods of a larger scale have not come within this and a node's wake, the cluster has no
+ * room for them, and the job goes back to the size that it had. */
 #define PODS_COME_WITHIN_S 900
 #define PODS_COME_WITHIN_WALL_S 10 /* They come no sooner for a fast clock. */
+/* It then keeps to that size for so long, as it does after giving room back to another pod. Each
+ * try costs it a resume. */
 #define CEILING_KEPT_S (2 * SWI_HOUR_S)
 
 static void set_ceiling(swi_job *job, int scale, double now_s)

@@ -1,4 +1,5 @@
-/* Where an autoscaler adds nodes for a pod that has no room. */
+/* Where an autoscaler adds nodes for a pod that has no room. A pool's largest size is not known, so
+ * any start there is taken to have room. */
 #include "plan/hold/hold.h"
 #include "state/gangs.h"
 

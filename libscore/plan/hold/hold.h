@@ -6,7 +6,7 @@
 
 /* Planned on when nothing says how long it runs. */
 #define SWI_ASSUMED_RUN_S SWI_HOUR_S
-/* A job keeps a scale, and a pause, for at least so long. */
+/* A job keeps a scale, and a pause, for at least so long, so that its plan does not flap. */
 #define SWI_DWELL_S 600
 
 /* holds.c. Adds the hold or gives it new terms, and plans it. The job is NULL for a lone pod. */

@@ -40,6 +40,7 @@ static bool find_window(const review *r)
     if (terms->workflow_since_wall_s > 0) {
         delay_from_s =
             swi_min(delay_from_s, swi_simulated_s(cluster, terms->workflow_since_wall_s));
+        /* The second half of the workflow's time is left to its later steps. */
         finish_by_s = swi_min(finish_by_s, (delay_from_s + finish_by_s) / 2);
     }
     double done_s = job ? sw_job_done_s(&job->progress, &job->freedom, question->now_s) : 0;

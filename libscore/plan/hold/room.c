@@ -12,6 +12,7 @@ enum {
     FAILED_TRIALS_MAX = 256,
 };
 
+/* Of a node's idle power, for a pod that ends long before the node's others: see mismatch_w. */
 #define BRIEF_POD_WEIGHT 0.3
 
 /* How far a large bank has been searched in vain, for one start of like pods. Room is only taken

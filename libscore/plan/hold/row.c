@@ -1,5 +1,6 @@
 /* A second of work is given a price, and the job runs wherever that pays for its energy and its
- * resumes. The price is raised until the job ends in time. */
+ * resumes. The price is raised until the job ends in time. Forecasts reach 48 hours, so for a
+ * longer job each later day is taken to be like their last. */
 #include "plan/hold/row.h"
 
 enum { HALVINGS = 12 };
@@ -247,10 +248,10 @@ bool swi_find_row(const swi_row_problem *problem, swi_row_plan *plan)
     }
     /* Work comes in lumps. It may be cheaper to stretch the row that just falls short. */
     walk best = follow(&s, &enough, high), other = follow(&s, &too_little, high);
-    bool keeps_limits = memcmp(&too_little, &(row){0}, sizeof too_little) != 0;
+    bool has_other = memcmp(&too_little, &(row){0}, sizeof too_little) != 0;
     bool is_better = other.plan.over_s == best.plan.over_s ? other.cost < best.cost
                                                            : other.plan.over_s < best.plan.over_s;
-    *plan = keeps_limits && is_better ? other.plan : best.plan;
+    *plan = has_other && is_better ? other.plan : best.plan;
     return true;
 }
 

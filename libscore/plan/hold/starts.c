@@ -5,6 +5,7 @@
 #define HEADROOM_DEVIATIONS 1.5
 /* In a full pool, a pod may wait this many of other pods' run times for its room. */
 #define QUEUE_RUNS 2
+/* An emptier pool can afford idle nodes: see swi_find_openings. */
 #define QUIET_FULLNESS 0.5
 
 /* Arrays of cells here begin with the present one, as the starts do. */

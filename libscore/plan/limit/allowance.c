@@ -7,6 +7,7 @@
 enum { STOPPING_CELLS = 1 };
 /* An emptier pool has room for whoever comes. */
 #define QUEUES_FROM_FULLNESS 0.25
+/* Work that a limit has made this late no longer waits for one whose end is unknown. */
 #define OVERDUE_AFTER_S (2 * SWI_DAY_S)
 
 /* What a hold adds at the meter, at its own size. */
