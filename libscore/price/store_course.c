@@ -16,6 +16,9 @@
 #define SAME_SHARE 1e-6
 /* Keeps a store without losses from giving what it must buy back at the same price. */
 #define RELUCTANCE (10 * SAME_SHARE)
+/* What is held back for a peak moves with each forecast. A store that traded right down to it would
+ * have to buy charge back a step later, so it stops short by up to this share of its room. */
+#define PEAK_SLACK_SHARE 0.1
 
 /* A period adds a layer for each tier, one more where it splits a tier, and two for its margins. */
 enum { LAYERS_MAX = SWI_PERIODS_MAX * (SW_FLOW_TIERS + 3) + 1 };
@@ -131,6 +134,16 @@ static void write_order(const planner *p, size_t period, sw_store_order *order)
     order->charge_to_wh[SW_FLOW_OVER_LIMIT] = order->discharge_to_wh[SW_FLOW_OVER_LIMIT] = 0;
 }
 
+/* Only the first period is carried out before the next forecast, so only it needs the slack. */
+static void stop_short_of_peak_margin(const planner *p, sw_store_order *first)
+{
+    double share = p->horizon->periods[0].share_for_peak;
+    share = swi_min(share + swi_min(share, PEAK_SLACK_SHARE), 1);
+    double kept_wh = p->store->reserve_wh + share * swi_store_room_wh(p->store);
+    for (sw_flow_tier tier = 0; share > 0 && tier < SW_FLOW_OVER_PEAK; tier++)
+        first->discharge_to_wh[tier] = swi_max(first->discharge_to_wh[tier], kept_wh);
+}
+
 /* Turns the worths after a period into those before it. */
 static void step_back(planner *p, size_t period, double flow_w)
 {
@@ -188,6 +201,8 @@ void swi_find_store_course(const swi_horizon *horizon, const swi_store *store,
     for (size_t period = horizon->count; period-- > 0;) {
         hold_margins(&p, period);
         write_order(&p, period, &orders[period]);
+        if (period == 0)
+            stop_short_of_peak_margin(&p, orders);
         step_back(&p, period, flow_without_store(horizon, others_w, period));
     }
 

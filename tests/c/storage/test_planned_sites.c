@@ -311,6 +311,27 @@ static void test_it_raises_the_peak_only_where_that_pays(void **state)
     scenario_free(cheap);
 }
 
+/* The forecast of the sun changes with each step, and so does what is held back for the peak. */
+static void test_it_does_not_flip_at_a_flat_price(void **state)
+{
+    (void)state;
+    scenario *s =
+        load_path("examples/payback.yaml",
+                  SET("sites.office.battery.capacityWh=10000", "sites.office.dispatch.plan=money",
+                      "workload=null", "start=2025-07-15T00:00:00Z", "duration=2d"));
+    run_result run = run_with_options(s, "default", (run_options){.keep_steps = true});
+    for (size_t step = 1; step + 1 < s->step_count; step++) {
+        const run_site_step *at = &run.steps[step];
+        double sign = taken_w(at) > 0 ? 1 : -1;
+        if (sign * taken_w(at) > 100 && sign * taken_w(at - 1) < -100 &&
+            sign * taken_w(at + 1) < -100)
+            fail_msg("step %zu: %g, %g and %g W", step, taken_w(at - 1), taken_w(at),
+                     taken_w(at + 1));
+    }
+    result_release(&run);
+    scenario_free(s);
+}
+
 #define JOB_SITE(keys)                                              \
     "nodeTypes: {box: {cpu: 10, memory: 64Gi, watts: [0, 1000]}}\n" \
     "workload: {file: trace.csv}\n"                                 \
@@ -416,6 +437,7 @@ int main(void)
         scratch_test(test_it_refills_within_the_ramp),
         scratch_test(test_it_shaves_the_peak),
         scratch_test(test_it_raises_the_peak_only_where_that_pays),
+        cmocka_unit_test(test_it_does_not_flip_at_a_flat_price),
         scratch_test(test_the_plan_sees_booked_jobs),
         cmocka_unit_test(test_planning_both_beats_either_alone),
         scratch_test(test_bad_keys),
