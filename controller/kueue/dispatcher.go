@@ -7,14 +7,11 @@ import (
 	"maps"
 	"slices"
 
-	v1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/yaml"
 
 	"sunward.dev/sunward/controller/job"
 )
@@ -26,11 +23,7 @@ const DispatcherName = "sunward.dev/dispatcher"
 const (
 	originLabel      = "kueue.x-k8s.io/multikueue-origin"
 	admissionManager = "kueue-admission"
-	configMapName    = "kueue-manager-config"
-	configKey        = "controller_manager_config.yaml"
 )
-
-var configMaps = v1.SchemeGroupVersion.WithResource("configmaps")
 
 // remoteOf is nil for a workload that Sunward does not dispatch.
 func (a *adapter) remoteOf(w *workload) (*job.Remote, error) {
@@ -67,37 +60,4 @@ func nominate(ctx context.Context, client dynamic.ResourceInterface, object *uns
 		return nil, err
 	}
 	return client.Patch(ctx, object.GetName(), types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: admissionManager, Force: ptr.To(true)}, "status")
-}
-
-// dispatcherSetting is zero if Kueue's configuration is not where its manifests and its chart put it.
-type dispatcherSetting struct{ configMap, name string }
-
-func (d dispatcherSetting) isAnother() bool { return d.configMap != "" && d.name != DispatcherName }
-
-func readDispatcher(ctx context.Context, client dynamic.Interface) (found dispatcherSetting, _ error) {
-	list, err := client.Resource(configMaps).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + configMapName})
-	if apierrors.IsForbidden(err) { // An account from an older chart.
-		return found, nil
-	} else if err != nil {
-		return found, fmt.Errorf("looking for the ConfigMap %s: %w", configMapName, err)
-	}
-	for _, item := range list.Items {
-		var config struct {
-			MultiKueue struct{ DispatcherName string }
-		}
-		text, has, _ := unstructured.NestedString(item.Object, "data", configKey)
-		if has && yaml.Unmarshal([]byte(text), &config) == nil && found.name != DispatcherName {
-			found = dispatcherSetting{item.GetNamespace() + "/" + item.GetName(), config.MultiKueue.DispatcherName}
-		}
-	}
-	return found, nil
-}
-
-// DispatcherAdvice says how to make MultiKueue do without Sunward. It is empty if nothing shows that it cannot.
-func DispatcherAdvice(ctx context.Context, client dynamic.Interface) (string, error) {
-	setting, err := readDispatcher(ctx, client)
-	if setting.name != DispatcherName {
-		return "", err
-	}
-	return fmt.Sprintf("take multiKueue.dispatcherName out of the ConfigMap %s, and restart Kueue", setting.configMap), nil
 }

@@ -18,7 +18,10 @@ import (
 	"sunward.dev/sunward/internal/describe"
 )
 
-const isMulti = `{name: multi, state: Pending}`
+const (
+	isMulti = `{name: multi, state: Pending}`
+	ours    = "multiKueue: {dispatcherName: " + DispatcherName + "}"
+)
 
 // newManager has the workers a, which is active and at the site north, b, which is not active, and c, which is missing.
 // The fake cannot apply, so each apply is taken to replace the status, as one by its only manager would.
@@ -45,11 +48,20 @@ func newManager(t *testing.T, objects ...runtime.Object) *fake.FakeDynamicClient
 	return client
 }
 
-func kueueConfig(text string) runtime.Object {
+func configIn(namespace, text string) runtime.Object {
 	return &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"namespace": "kueue-system", "name": configMapName},
+		"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"namespace": namespace, "name": configMapName},
 		"data": map[string]any{configKey: text},
 	}}
+}
+
+// kueueWith is a Kueue that runs in kueue-system with that configuration.
+func kueueWith(text string) []runtime.Object {
+	return []runtime.Object{configIn("kueue-system", text), &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": validatingWebhooks.GroupVersion().String(), "kind": "ValidatingWebhookConfiguration",
+		"metadata": map[string]any{"name": webhooksName},
+		"webhooks": []any{map[string]any{"clientConfig": map[string]any{"service": map[string]any{"namespace": "kueue-system"}}}},
+	}}}
 }
 
 func TestAWorkloadsWorkers(t *testing.T) {
@@ -83,18 +95,18 @@ func TestAWorkloadsWorkers(t *testing.T) {
 }
 
 func TestTheCommandOffersAJobToAllWorkers(t *testing.T) {
-	const ours = "multiKueue: {dispatcherName: " + DispatcherName + "}"
 	for name, row := range map[string]struct {
 		conditions, checks, more string
 		config                   []runtime.Object
 		want                     string
 	}{
-		"new":                 {reserved, isMulti, "", []runtime.Object{kueueConfig(ours)}, "[a b c]"},
-		"with no quota yet":   {"", isMulti, "", nil, "[a b c]"},
-		"offered to one":      {reserved, isMulti, "nominatedClusterNames: [b]", nil, "[a b c]"},
-		"put aside":           {aside, isRetry + ", " + isMulti, "", nil, "[a b c]"},
-		"running":             {admitted, isMulti, "clusterName: a", nil, "[]"},
-		"left to Kueue's own": {reserved, isMulti, "", []runtime.Object{kueueConfig("kind: Configuration")}, "[]"},
+		"new":                         {reserved, isMulti, "", kueueWith(ours), "[a b c]"},
+		"with no quota yet":           {"", isMulti, "", nil, "[a b c]"},
+		"offered to one":              {reserved, isMulti, "nominatedClusterNames: [b]", nil, "[a b c]"},
+		"put aside":                   {aside, isRetry + ", " + isMulti, "", nil, "[a b c]"},
+		"running":                     {admitted, isMulti, "clusterName: a", nil, "[]"},
+		"left to Kueue's own":         {reserved, isMulti, "", kueueWith("kind: Configuration"), "[]"},
+		"beside a tenant's ConfigMap": {reserved, isMulti, "", []runtime.Object{configIn("team", "kind: Configuration")}, "[a b c]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			given := ofJob(t, row.conditions, row.checks, row.more)
@@ -136,9 +148,25 @@ func TestOnlyAKueueThatNamesSunwardDependsOnIt(t *testing.T) {
 		"multiKueue: {dispatcherName: example.com/other}":      false,
 		"[": false,
 	} {
-		advice, err := DispatcherAdvice(t.Context(), newClient(kueueConfig(config)))
+		advice, err := DispatcherAdvice(t.Context(), newClient(kueueWith(config)...))
 		if must(t, err); strings.Contains(advice, "kueue-system/"+configMapName) != want {
 			t.Errorf("%q gives the advice %q", config, advice)
+		}
+	}
+}
+
+func TestOnlyTheConfigMapBesideKueuesManagerCounts(t *testing.T) {
+	for name, row := range map[string]struct {
+		objects []runtime.Object
+		want    dispatcherSetting
+	}{
+		"no Kueue":                  {[]runtime.Object{configIn("team", ours)}, dispatcherSetting{}},
+		"its ConfigMap is renamed":  {append(kueueWith(ours)[1:], configIn("team", ours)), dispatcherSetting{}},
+		"it has its own dispatcher": {append(kueueWith("{}"), configIn("team", ours)), dispatcherSetting{"kueue-system/" + configMapName, ""}},
+		"it names Sunward":          {append(kueueWith(ours), configIn("a-team", ours)), dispatcherSetting{"kueue-system/" + configMapName, DispatcherName}},
+	} {
+		if got, err := readDispatcher(t.Context(), newClient(row.objects...)); err != nil || got != row.want {
+			t.Errorf("%s: got %+v, want %+v: %v", name, got, row.want, err)
 		}
 	}
 }

@@ -61,7 +61,7 @@ func backoffUntil(clock string) string {
 func newClient(objects ...runtime.Object) *fake.FakeDynamicClient {
 	return fake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), map[schema.GroupVersionResource]string{
 		workloads: "WorkloadList", clusterQueues: "ClusterQueueList", admissionChecks: "AdmissionCheckList",
-		multiKueueConfigs: "MultiKueueConfigList", multiKueueClusters: "MultiKueueClusterList", configMaps: "ConfigMapList",
+		multiKueueConfigs: "MultiKueueConfigList", multiKueueClusters: "MultiKueueClusterList",
 	}, objects...)
 }
 

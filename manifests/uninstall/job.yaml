@@ -45,11 +45,15 @@ rules:
   - apiGroups: [kueue.x-k8s.io]
     resources: [clusterqueues]
     verbs: [get, list, patch]
-  # Whether Sunward is MultiKueue's dispatcher.
+  # Where Kueue runs, and whether Sunward is its dispatcher.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [kueue-validating-webhook-configuration]
+    verbs: [get]
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [kueue-manager-config]
-    verbs: [list]
+    verbs: [get]
   - apiGroups: [gateway.networking.k8s.io]
     resources: [httproutes]
     verbs: [list]

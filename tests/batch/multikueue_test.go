@@ -66,7 +66,15 @@ func newManager(t *testing.T, spells ...rig.Spell) *manager {
 	for name, w := range m.workers {
 		m.join(name, w)
 	}
-	m.setKueueConfigMap(sunwardsChoice)
+	m.setKueueConfigMap("default")
+	m.setKueueConfigMap(namespace) // A tenant's, which must count for nothing.
+	// Kueue's own webhooks have URLs here. This one has no rules, and only says where Kueue runs.
+	m.apply(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: kueue-validating-webhook-configuration}
+webhooks:
+  - {name: unused.kb.io, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {service: {namespace: default, name: kueue}}}`)
 	_, err := m.UpgradeChart(m.ctx, chartValues(rig.Object{
 		"kueue": rig.Object{"step": kueueStep.String()}, "multiKueue": rig.Object{"enabled": true, "patience": spillPatience.String()},
 	}))
@@ -91,10 +99,10 @@ items:
 }
 
 // setKueueConfigMap stands for the one that Kueue's manifests would mount.
-func (m *manager) setKueueConfigMap(config string) {
+func (m *manager) setKueueConfigMap(in string) {
 	m.apply(rig.Object{
-		"apiVersion": "v1", "kind": "ConfigMap", "metadata": rig.Object{"namespace": "default", "name": "kueue-manager-config"},
-		"data": rig.Object{"controller_manager_config.yaml": config},
+		"apiVersion": "v1", "kind": "ConfigMap", "metadata": rig.Object{"namespace": in, "name": "kueue-manager-config"},
+		"data": rig.Object{"controller_manager_config.yaml": sunwardsChoice},
 	})
 }
 

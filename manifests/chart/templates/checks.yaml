@@ -76,11 +76,12 @@
 {{- end }}
 {{- /* Without its dispatcher, MultiKueue sends no job anywhere. */}}
 {{- if and (has "--multikueue" $flags) (not (include "sunward.dispatches" .)) }}
-  {{- range (lookup "v1" "ConfigMap" "" "").items }}
-    {{- if eq .metadata.name "kueue-manager-config" }}
-      {{- $config := dig "data" "controller_manager_config.yaml" "" . | fromYaml }}
-      {{- if eq (get ($config.multiKueue | default dict) "dispatcherName") "sunward.dev/dispatcher" }}
-        {{- fail (printf "MultiKueue would have no dispatcher: take multiKueue.dispatcherName out of the ConfigMap %s/%s, and restart Kueue first" .metadata.namespace .metadata.name) }}
+  {{- /* Any tenant can make a ConfigMap of this name, so only the one beside Kueue's webhooks counts. */}}
+  {{- with lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "kueue-validating-webhook-configuration" | dig "webhooks" list }}
+    {{- with $namespace := first . | dig "clientConfig" "service" "namespace" "" }}
+      {{- $config := lookup "v1" "ConfigMap" $namespace "kueue-manager-config" | dig "data" "controller_manager_config.yaml" "" | fromYaml }}
+      {{- if eq (dig "dispatcherName" "" ($config.multiKueue | default dict)) "sunward.dev/dispatcher" }}
+        {{- fail (printf "MultiKueue would have no dispatcher: take multiKueue.dispatcherName out of the ConfigMap %s/kueue-manager-config, and restart Kueue first" $namespace) }}
       {{- end }}
     {{- end }}
   {{- end }}
