@@ -27,7 +27,6 @@ import (
 	"sunward.dev/sunward/controller/loop"
 	"sunward.dev/sunward/internal/describe"
 	"sunward.dev/sunward/internal/informer"
-	"sunward.dev/sunward/internal/libscore"
 	"sunward.dev/sunward/internal/owners"
 )
 
@@ -65,7 +64,6 @@ type Loop struct {
 	mutex    sync.Mutex
 	records  map[key]*record
 	followed map[string]*record // By the UID that their pods and libscore know.
-	policies map[string]*libscore.Policy
 }
 
 // Add gives the loop one more kind of job, and so turns it on. Call it before Configure.
@@ -98,7 +96,7 @@ func (l *Loop) Configure() (bool, error) {
 
 // Prepare is part of loop.Loop.
 func (l *Loop) Prepare(env *loop.Env) (err error) {
-	l.Env, l.records, l.followed, l.policies = env, map[key]*record{}, map[string]*record{}, map[string]*libscore.Policy{}
+	l.Env, l.records, l.followed = env, map[key]*record{}, map[string]*record{}
 	l.queue = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[key](10*time.Millisecond, 5*time.Second))
 	if l.dynamic, err = dynamic.NewForConfig(env.Config); err != nil {
 		return err

@@ -60,7 +60,7 @@ func (l *Loop) questionOf(r *record, job *Job, s state, v verdict) (q question, 
 	if !v.Wishes.MayWait() {
 		q.terms.MaxDelayS = 1 // It is released, but libscore takes no job without a term.
 	}
-	q.request.Policy, err = l.policyNamed(v.Wishes.Policy)
+	q.request.Policy, err = l.PolicyNamed(v.Wishes.Policy)
 	return q, err
 }
 
@@ -81,21 +81,6 @@ func (l *Loop) makeRoom(pod *v1.Pod) {
 	if err := l.Account.Cluster().MakeRoom(request); err != nil {
 		klog.ErrorS(err, "Sunward cannot make room for a pod", "pod", klog.KObj(pod))
 	}
-}
-
-// policyNamed gives any policy but the controller's own with its default parameters.
-func (l *Loop) policyNamed(name string) (policy *libscore.Policy, err error) {
-	if name == "" || name == l.Policy.Name() {
-		return l.Policy, nil
-	}
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if policy = l.policies[name]; policy == nil {
-		if policy, err = libscore.NewPolicy(name); err == nil {
-			l.policies[name] = policy
-		}
-	}
-	return policy, err
 }
 
 // plan asks libscore again only if there is news. Else it takes the plan as the last review left it.

@@ -153,7 +153,7 @@ func (l *Loop) nominate(r *record, job *Job, stored state, v verdict, now time.T
 // tellDispatch reports what has just been written.
 func (l *Loop) tellDispatch(r *record, job *Job, before []string, order Order) {
 	if order.Suspend {
-		if hold := order.Plan.Hold(); max(hold.StartS()-r.toldStartS, r.toldStartS-hold.StartS()) >= startNewsS {
+		if hold := order.Plan.Hold(); r.isNewStart(hold.StartS()) {
 			r.toldStartS = hold.StartS()
 			l.Say(job.Object, "JobWaits", "%s", hold)
 		}

@@ -35,14 +35,14 @@ const (
 
 // state is the annotation. It is written together with the spec, so a spec that differs is somebody else's work.
 type state struct {
-	UID      string   `json:"uid"`           // The object's. With another, the state is new or a copy.
-	Size     Size     `json:"size,omitzero"` // Its own.
-	Scale    int      `json:"scale"`         // As written to the spec. 0 if Sunward suspends it.
-	Fixed    bool     `json:"fixed,omitempty"`
+	UID      string   `json:"uid"`                // The object's. With another, the state is new or a copy.
+	Size     Size     `json:"size,omitzero"`      // Its own.
+	Scale    int      `json:"scale"`              // As written to the spec. 0 if Sunward suspends it.
+	Fixed    bool     `json:"fixed,omitempty"`    // It is scaled no more.
 	Declared string   `json:"declared,omitempty"` // The declarations that have been seen, with spaces between.
-	Site     string   `json:"site,omitempty"`
+	Site     string   `json:"site,omitempty"`     // Where it is planned, or has run.
 	Released string   `json:"released,omitempty"` // Why. Its spec is never touched again.
-	Progress progress `json:"progress,omitzero"`
+	Progress progress `json:"progress,omitzero"`  // In simulated seconds.
 
 	// For a remote job: how many workers it is offered to, and since what wall time.
 	Nominees    int   `json:"nominees,omitempty"`

@@ -79,6 +79,8 @@ func (r *record) isNews(what string) bool {
 	return news
 }
 
+func (r *record) isNewStart(startS float64) bool { return math.Abs(startS-r.toldStartS) >= startNewsS }
+
 func (l *Loop) tellObjection(r *record, job *Job, v verdict, reason, text string) {
 	switch {
 	case reason == withdrawn || !r.isNews(text):
@@ -115,7 +117,7 @@ func (l *Loop) tell(r *record, job *Job, before, after state, cause string) {
 		return
 	case after.Scale == 0 && before.Scale > 0:
 		reason, change = "JobPaused", "pause"
-	case after.Scale == 0 && math.Abs(r.plan.Hold().StartS()-r.toldStartS) >= startNewsS:
+	case after.Scale == 0 && r.isNewStart(r.plan.Hold().StartS()):
 		reason = "JobWaits"
 	case after.Scale == before.Scale:
 		return

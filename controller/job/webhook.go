@@ -46,7 +46,7 @@ type patchOperation struct {
 type admitFunc func(context.Context, *admissionv1.AdmissionRequest) (patch []patchOperation, warnings []string)
 
 func (w *webhook) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&w.address, "job-webhook-listen", "", "Serve the webhook that makes jobs start suspended at this `[HOST]:PORT`")
+	flags.StringVar(&w.address, "job-webhook-listen", "", "Serve the webhook that makes jobs start suspended at this `[HOST]:PORT`, under /suspend")
 	flags.StringVar(&w.certDir, "job-webhook-cert-dir", "", "The `DIR` with its tls.crt and tls.key (default: it keeps a certificate of its own in the Secret "+webhookName+")")
 }
 

@@ -1,10 +1,16 @@
-// Package loop is how a job plugs into sunward-controller: implement Loop, and add it to the list
-// in cmd/sunward-controller. Metrics go to component-base's legacyregistry.
+// Package loop is how a job, such as sleep or routing, plugs into sunward-controller.
+//
+// To add one, implement Loop in a package of its own, and add it to the list in newCommand, in
+// cmd/sunward-controller/main.go. Keep it off until one of its flags turns it on. Its Env has the shared informers,
+// libscore's cluster and an event recorder. It runs only while its process leads, so whatever the next leader needs
+// must be on Kubernetes objects. Honour Env.DryRun, register metrics with component-base's legacyregistry, and give
+// the job its rights in the chart's controller-rbac.yaml.
 package loop
 
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/informers"
@@ -52,4 +58,24 @@ type Env struct {
 	Events    events.EventRecorder
 	Namespace string // The controller's own.
 	DryRun    bool   // Say what would be done, in events and the log, and change nothing.
+
+	mutex    sync.Mutex
+	policies map[string]*libscore.Policy
+}
+
+// PolicyNamed gives the policy that a pod asks for. Any but the controller's own has its default parameters.
+// The same name always gives the same pointer.
+func (e *Env) PolicyNamed(name string) (_ *libscore.Policy, err error) {
+	if name == "" || name == e.Policy.Name() {
+		return e.Policy, nil
+	}
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.policies == nil {
+		e.policies = map[string]*libscore.Policy{}
+	}
+	if e.policies[name] == nil {
+		e.policies[name], err = libscore.NewPolicy(name)
+	}
+	return e.policies[name], err
 }

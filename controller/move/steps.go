@@ -30,7 +30,9 @@ const (
 	journalMemory   = 24 * time.Hour // Simulated. No cool-down is longer.
 )
 
-// A move is published, acknowledged, evicted, and done when the owner's next pod is bound.
+// A move is published in Redis, which wakes its target. Once the scheduler has acknowledged that it keeps
+// the room, and the target is awake, the pod and the room are checked again. The move is then entered in
+// the journal and the pod is evicted. It is withdrawn when the owner's next pod is bound.
 type move struct {
 	libscore.Move
 	pod              *v1.Pod

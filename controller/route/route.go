@@ -64,7 +64,7 @@ func (l *Loop) AddFlags(flags *pflag.FlagSet) {
 	flags.StringToStringVar(&l.backendFlags, "route-haproxy-backend", nil, "Whose a backend is, unless its name says so, as `BACKEND=NAMESPACE/SERVICE`")
 	flags.StringVar(&l.configMap, "route-configmap", JournalName, "Keep HAProxy's own weights in the ConfigMap of this `NAME`")
 	flags.BoolVar(&l.gateway, "route-gateway", false, "Weight the backends of Gateway API HTTPRoutes")
-	flags.DurationVar(&l.interval, "route-interval", 5*time.Second, "How often weights are worked out")
+	flags.DurationVar(&l.interval, "route-interval", 5*time.Second, "How often weights are worked out; a pod that stops being ready does not wait for it")
 }
 
 // Configure is part of loop.Loop.

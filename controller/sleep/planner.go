@@ -30,7 +30,6 @@ const (
 // planner asks libscore what to do, and takes the first step of it.
 type planner struct {
 	*Loop
-	policies  map[string]*libscore.Policy
 	written   map[string]string // The resource version that a node had before the last round's write.
 	writtenAt time.Time
 	began     time.Time
@@ -38,7 +37,7 @@ type planner struct {
 }
 
 func newPlanner(l *Loop) *planner {
-	return &planner{Loop: l, began: l.Clock.Now(), policies: map[string]*libscore.Policy{}, written: map[string]string{}, suggested: map[string]time.Time{}}
+	return &planner{Loop: l, began: l.Clock.Now(), written: map[string]string{}, suggested: map[string]time.Time{}}
 }
 
 func (p *planner) run(ctx context.Context) {

@@ -1,5 +1,18 @@
 // Package sleep powers empty nodes off, and on again when they are needed. libscore chooses them.
-// All that must last is on the Node.
+// All that must last is on the Node. Each state is written before it is acted on, and only if the
+// Node is unchanged since it was read:
+//
+//  1. draining, with the taint and the fence's label. A bind is tried, as a dry run, until the API
+//     server refuses it. A taint alone would stop neither a bind that is under way, nor a pod that
+//     tolerates everything or names its node.
+//  2. After the drain wait, the node's pods are listed. Any but DaemonSet and mirror pods cancel
+//     the sleep, as does a pending pod that could use the node.
+//  3. asleep, and the driver is asked to power off.
+//  4. The fence's label goes, once the driver says that the power is off.
+//  5. waking, and the driver is asked to power on.
+//  6. The state and the taint go, once the node is ready by a report newer than the power-off.
+//
+// A controller that is killed leaves the fence up, and the next repeats 1 and 2 before it sends anything.
 package sleep
 
 import (
@@ -63,8 +76,8 @@ func (l *Loop) AddFlags(flags *pflag.FlagSet) {
 	l.addFlags(flags, &l.configFile)
 	flags.IntVar(&l.awakeMin, "min-awake", 2, "Of the nodes that may sleep, keep `N` awake")
 	flags.DurationVar(&l.zoneInterval, "sleep-interval", libscore.SleepInterval, "In each zone, put one node to sleep in this time; 0 for no limit")
-	flags.DurationVar(&l.drainWait, "drain-wait", 45*time.Second, "Wait this long for binds in flight before checking that a node is empty")
-	flags.BoolVar(&l.requireFence, "require-fence", true, "Power a node off only while the API server refuses pods for it")
+	flags.DurationVar(&l.drainWait, "drain-wait", 45*time.Second, "Wait this long for binds in flight before checking that a node is empty; the API server ends a bind after 34s")
+	flags.BoolVar(&l.requireFence, "require-fence", true, "Power a node off only while the API server refuses pods for it; if false, only a taint and --drain-wait keep them away")
 }
 
 // Configure is part of loop.Loop.

@@ -109,16 +109,9 @@ func (p *planner) waitingPods(table *account.NodeTable, nodes []*v1.Node) (waiti
 			}
 		}
 		if len(candidates) > 0 {
-			waiting = append(waiting, libscore.WaitingPod{Pod: wishes.Pod, Policy: p.policyNamed(wishes.Policy), Candidates: candidates})
+			policy, _ := p.PolicyNamed(wishes.Policy) // describe has checked the name.
+			waiting = append(waiting, libscore.WaitingPod{Pod: wishes.Pod, Policy: policy, Candidates: candidates})
 		}
 	}
 	return waiting
-}
-
-// policyNamed is nil for the controller's own.
-func (p *planner) policyNamed(name string) *libscore.Policy {
-	if name != "" && name != p.Policy.Name() && p.policies[name] == nil {
-		p.policies[name], _ = libscore.NewPolicy(name) // describe has checked the name.
-	}
-	return p.policies[name]
 }

@@ -50,7 +50,11 @@ func newCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "sunward-controller",
 		Long: "Sunward " + libscore.Version + ": powers empty nodes off and on, moves pods to cheaper nodes, weights\n" +
-			"routes, and starts, pauses and scales jobs. Each is off until a flag turns it on. See docs/reference/sleep.md.",
+			"routes, and starts, pauses and scales jobs. Each is off until a flag turns it on.\n" +
+			"See sleep.md, routing.md, jobs.md and kueue.md in docs/reference.\n\n" +
+			"Give it the scheduler's --policy, --policy-parameter, --default-site, --stale-after, --spread and\n" +
+			"--max-held-priority, as the chart does. Waits and timeouts are wall time. --moves-per-hour and\n" +
+			"--move-time follow a replay's clock.",
 		Example:           "  sunward-controller --redis redis:6379 --power-config power.yaml --migrate --dry-run",
 		Version:           libscore.Version,
 		Args:              cobra.NoArgs,
@@ -65,9 +69,9 @@ func newCommand() *cobra.Command {
 
 	flags := command.Flags()
 	flags.StringVar(&o.namespace, "namespace", "sunward", "The controller's own, which holds its lease")
-	flags.BoolVar(&o.leaderElect, "leader-elect", true, "Act only while holding the lease")
+	flags.BoolVar(&o.leaderElect, "leader-elect", true, "Act only while holding the lease, and exit with status 1 on losing it")
 	flags.StringVar(&o.leaseName, "lease-name", "sunward-controller", "The lease's `NAME`")
-	flags.StringVar(&o.listen, "listen", "", "Serve /metrics, /healthz and /readyz at this `[HOST]:PORT`")
+	flags.StringVar(&o.listen, "listen", "", "Serve /metrics, /healthz and /readyz at this `[HOST]:PORT`; a standby is ready, also without Redis")
 	flags.StringVar(&o.policy, "policy", libscore.DefaultPolicy, "The scheduler's policy, by `NAME`")
 	flags.StringToStringVar(&o.parameters, "policy-parameter", nil, "Its parameters, as `KEY=VALUE`")
 	flags.StringVar(&o.defaultSite, "default-site", "", "The site of nodes without the label sunward.dev/site, by `NAME`")

@@ -36,11 +36,7 @@ func newResumeCommand(kubeconfig *string) *cobra.Command {
 		Example: "  sunward-controller resume --kubeconfig ~/.kube/config",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			config, client, err := connect(*kubeconfig)
-			if err != nil {
-				return err
-			}
-			custom, err := dynamic.NewForConfig(config)
+			client, custom, err := connectBoth(*kubeconfig)
 			if err != nil {
 				return err
 			}

@@ -12,6 +12,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -141,6 +142,16 @@ func connect(kubeconfig string) (config *rest.Config, client kubernetes.Interfac
 	typed.ContentType = runtime.ContentTypeProtobuf
 	client, err = kubernetes.NewForConfig(typed)
 	return config, client, err
+}
+
+// connectBoth is for a command that also reads kinds which have no typed client.
+func connectBoth(kubeconfig string) (kubernetes.Interface, dynamic.Interface, error) {
+	config, client, err := connect(kubeconfig)
+	if err != nil {
+		return nil, nil, err
+	}
+	custom, err := dynamic.NewForConfig(config)
+	return client, custom, err
 }
 
 func newEnv(ctx context.Context, o options) (_ *loop.Env, err error) {

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/dynamic"
 
 	"sunward.dev/sunward/controller/uninstall"
 )
@@ -24,11 +23,7 @@ func newUninstallCommand(kubeconfig *string) *cobra.Command {
 	patience := command.Flags().Duration("wait", time.Minute, "How long pending pods get to find a node")
 	schedulerOnly := command.Flags().Bool("scheduler-only", false, "Only hand placement back to the cluster's scheduler, and leave the controller running")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		config, client, err := connect(*kubeconfig)
-		if err != nil {
-			return err
-		}
-		custom, err := dynamic.NewForConfig(config)
+		client, custom, err := connectBoth(*kubeconfig)
 		if err != nil {
 			return err
 		}

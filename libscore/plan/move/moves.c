@@ -1,5 +1,9 @@
 /* Decides which pods move. Node by node, it tries relieving an overload, then emptying the node,
- * then sending single pods somewhere cheaper. Moves that pay stay on an overlay until the end. */
+ * then sending single pods somewhere cheaper. Moves that pay stay on an overlay until the end.
+ *
+ * A move's saving is counted over the horizon, or over the pod's remaining run if that is shorter.
+ * Its cost is the pod's draw while it moves, its start-up energy and any wake, at the dearer site's
+ * price. Both nodes then give no pod away until the least saving that pays has been made. */
 #include <stdlib.h>
 
 #include "plan/move/movers.h"

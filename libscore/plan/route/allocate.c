@@ -2,7 +2,7 @@
  *
  * A server's first watts are its dearest, so the smallest piece alone would never start on an idle
  * one. Each backend therefore offers the best of several sizes, which follows the lower convex
- * envelope of its cost. */
+ * envelope of its cost. The search is greedy, and need not find the optimum. */
 #include "plan/route/plan.h"
 
 /* Work that a backend has already counts this much cheaper there, so near ties do not swing. */

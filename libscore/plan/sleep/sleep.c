@@ -11,7 +11,10 @@
 /* A node is woken this long before it is needed, beyond its wake time: plans come once a minute. */
 #define WAKE_MARGIN_S 90
 /* The reserve moves to a sleeping node only if that saves this share of the cost on an awake one,
- * and this share of the mean cost too. */
+ * and this share of the mean cost too, so that nodes do not wake in turn.
+ *
+ * These and the constants of plan/move were chosen on `zones-sleep`, in other months and with other
+ * rows of the trace than the reference results use. Results vary little around them. */
 #define WAKE_GAIN_MIN 0.25F
 #define WAKE_GAIN_FLOOR 0.1F
 
