@@ -1,5 +1,16 @@
 // The live benchmark: speed and carbon with and without the plugin, and with and without its
 // shortlist. Run it with `make bench-live` on an idle machine. `make bench-holds` gives it -held.
+//
+// By default, the stock scheduler with its default sampling takes turns with Sunward, and each round prints:
+//
+//   - Binds a second, from a full queue. The API server shares the machine, so this is the noisiest figure.
+//   - The mean of the scheduler's own scheduling_algorithm_duration_seconds: filtering and scoring, in wall time.
+//   - The whole process's CPU time for each pod, from taking the lease to the last bind.
+//   - What the placed pods add to the sites' emissions, once the batteries have settled.
+//
+// With -held, that many pods are held, each with a Job of its own. Pods with a max delay of 2 s arrive during
+// that burst, while nodes join and across a failover. It prints how long they took to be released and bound,
+// and the rate of ordinary binds against that with none held.
 package main
 
 import (
@@ -21,7 +32,7 @@ var (
 	allNodes  = flag.Bool("all-nodes", true, "add a round of each in which every node is scored")
 	heldCount = flag.Int("held", 0, "instead, time releases and binds with so many pods held")
 	spread    = flag.Bool("spread", false, "the same as -workloads large")
-	kinds     = flag.String("workloads", "plain", "all, or some of "+workloadNames())
+	kinds     = flag.String("workloads", "plain", "all, or some of these, joined by commas:"+workloadHelp())
 	profiles  = flag.String("profiles", "", "write a CPU profile of the first seconds of each round to this `folder`")
 )
 

@@ -41,6 +41,13 @@ func workloadNames() string {
 	return strings.Join(names, ",")
 }
 
+func workloadHelp() (text string) {
+	for _, w := range workloads {
+		text += fmt.Sprintf("\n%-14s %s", w.name, w.title)
+	}
+	return text + "\n"
+}
+
 func chooseWorkloads(names string) (chosen []workload, _ error) {
 	if names == "all" {
 		return workloads, nil

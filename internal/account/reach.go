@@ -31,13 +31,14 @@ func (t *NodeTable) Reach(pod *v1.Pod) Reach {
 	if known, found := t.reaches.Get(key); found {
 		return known.(Reach)
 	}
-	reach := Reach{Candidates: t.Eligible(pod)}
-	_, reach.SelectsPool = describe.Pool(&pod.Spec)
+	reach := Reach{Candidates: t.Eligible(pod), SelectsPool: describe.SelectsPool(&pod.Spec)}
 	reach.Site = t.onlySite(pod, reach)
 	t.reaches.Add(key, reach)
 	return reach
 }
 
+// onlySite is the site that a pod's selector names. For a pod that has no node now, it is else where its
+// pool's nodes were while this process ran, or else the default site.
 func (t *NodeTable) onlySite(pod *v1.Pod, reach Reach) string {
 	label, value := describe.SiteRule(&pod.Spec)
 	if label == describe.SiteLabel {

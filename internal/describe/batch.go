@@ -18,41 +18,14 @@ import (
 // A CronJob names each Job after itself and the minute, since 1970, at which it was due.
 var cronJobRun = regexp.MustCompile(`^(.+)-\d{8}$`)
 
-// These count on a pod's owners too.
-var ownersKeys = []string{deadlineKey, maxDelayKey, durationKey, pausableKey, resumeTimeKey, maxScaleKey, scaleEfficiencyKey}
-
 // IsService tells whether a pod is meant to run for good.
 func IsService(pod *v1.Pod) bool {
-	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
-		switch owner.Kind {
-		case "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet":
-			return true
-		}
-	}
-	return pod.Spec.RestartPolicy == v1.RestartPolicyAlways
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return keepsReplicas(owner) || (owner != nil && owner.Kind == "DaemonSet") || pod.Spec.RestartPolicy == v1.RestartPolicyAlways
 }
 
-// AsksToWait tells whether annotations name a deadline or a max delay, valid or not.
-func AsksToWait(annotations map[string]string) bool {
-	return has(annotations, deadlineKey) || has(annotations, maxDelayKey)
-}
-
-// AddHoldTerms adds those of an owner's annotations that its pods are held by, unless a nearer owner has
-// given them. It names the first that is malformed.
-func AddHoldTerms(terms, given map[string]string) (problem string) {
-	for _, annotation := range annotations {
-		key := annotation.key
-		value, found := given[key]
-		if !found || has(terms, key) || !slices.Contains(ownersKeys, key) {
-			continue
-		}
-		if annotation.read(value, new(Wishes)) {
-			terms[key] = value
-		} else {
-			problem = cmp.Or(problem, fmt.Sprintf("%s: %.40q is not %s", key, value, annotation.expected))
-		}
-	}
-	return problem
+func keepsReplicas(owner *metav1.OwnerReference) bool {
+	return owner != nil && (owner.Kind == "ReplicaSet" || owner.Kind == "ReplicationController" || owner.Kind == "StatefulSet")
 }
 
 // SucceedsOnDelete is for pods that do no real work and have no status, such as a replay's. One that

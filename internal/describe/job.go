@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"reflect"
-	"regexp"
-	"slices"
-	"strconv"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,11 +18,6 @@ const (
 	AdmittedKey = annotationPrefix + "admitted"
 	// AnySite is for a job that was admitted with no plan.
 	AnySite = "any"
-
-	pausableKey        = annotationPrefix + "pausable"
-	resumeTimeKey      = annotationPrefix + "resume-time"
-	maxScaleKey        = annotationPrefix + "max-scale"
-	scaleEfficiencyKey = annotationPrefix + "scale-efficiency"
 
 	// A JobSet gives its pods these labels.
 	JobSetNameLabel = "jobset.sigs.k8s.io/jobset-name"
@@ -109,65 +101,10 @@ func admittedSite(pod *v1.Pod) string {
 	return ""
 }
 
-const awaitsSite = "waits for nodes to wake, so that its gang is together at site "
-
-var awaitedSite = regexp.MustCompile(awaitsSite + `"([^"]*)"`)
-
-// The scheduler's words for a volume claim that is missing or unbound, which no node can cure.
-var lacksClaim = regexp.MustCompile(`persistentvolumeclaim "|unbound immediate PersistentVolumeClaims`)
-
-// LacksNode is for a pod that a scheduler has found no node for. A held or gated pod is not one.
-func LacksNode(pod *v1.Pod) bool {
-	return pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil &&
-		slices.ContainsFunc(pod.Status.Conditions, func(condition v1.PodCondition) bool {
-			return condition.Type == v1.PodScheduled && condition.Reason == v1.PodReasonUnschedulable &&
-				!lacksClaim.MatchString(condition.Message)
-		})
-}
-
-// AwaitsSite is why the scheduler leaves a gang's pod unschedulable for now.
-func AwaitsSite(site string) string { return awaitsSite + strconv.Quote(site) }
-
-// AwaitedSite reads that back from the pod, for the controller that wakes nodes. It is empty for any other pod.
-func AwaitedSite(pod *v1.Pod) string {
-	for _, condition := range pod.Status.Conditions {
-		if match := awaitedSite.FindStringSubmatch(condition.Message); match != nil && condition.Type == v1.PodScheduled {
-			return match[1]
-		}
-	}
-	return ""
-}
-
 // siteName drops a name for which libscore would refuse the whole pod.
 func siteName(name string) string {
 	if len(name) > libscore.NameBytesMax {
 		return ""
 	}
 	return name
-}
-
-func readPausable(value string, wishes *Wishes) bool {
-	return readFlag(value, &wishes.Freedom.Pausable)
-}
-
-func readResumeTime(value string, wishes *Wishes) bool {
-	resumeS, err := libscore.ParseDuration(value)
-	ok := err == nil && resumeS <= libscore.ResumeMaxS
-	if ok {
-		wishes.Freedom.ResumeS = resumeS
-	}
-	return ok
-}
-
-func readMaxScale(value string, wishes *Wishes) bool {
-	scale, err := strconv.Atoi(value)
-	ok := err == nil && scale >= 1 && scale <= libscore.ScaleMax
-	if ok {
-		wishes.Freedom.MaxScale = scale
-	}
-	return ok
-}
-
-func readScaleEfficiency(value string, wishes *Wishes) bool {
-	return readShare(value, &wishes.Freedom.ScaleEfficiency)
 }

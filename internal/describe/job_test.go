@@ -105,7 +105,9 @@ func TestPool(t *testing.T) {
 		{terms(anyPool), "", true},
 		{terms("key: karpenter.sh/nodepool, operator: NotIn, values: [gpu]"), "", false},
 	} {
-		if site, selectsPool := Pool(&podFromYAML(t, "spec: {"+row.spec+"}").Spec); site != row.site || selectsPool != row.selectsPool {
+		spec := &podFromYAML(t, "spec: {"+row.spec+"}").Spec
+		_, site := SiteRule(spec)
+		if selectsPool := SelectsPool(spec); site != row.site || selectsPool != row.selectsPool {
 			t.Errorf("%s: got %q and %t", row.spec, site, selectsPool)
 		}
 	}

@@ -17,18 +17,16 @@ var poolLabels = []string{
 	autoscaledLabel,
 }
 
-// Pool reads a pod's selector and required node affinity. It gives the one site that they confine it to,
-// if any, and whether they select an autoscaler's pool. A site that they name by another label than
-// Sunward's own holds only for nodes that lack the labels which count before it.
-func Pool(spec *v1.PodSpec) (site string, selectsPool bool) {
-	_, site = SiteRule(spec)
-	return site, slices.ContainsFunc(poolLabels, func(label string) bool {
+// SelectsPool tells whether a pod's selector or required node affinity selects an autoscaler's pool.
+func SelectsPool(spec *v1.PodSpec) bool {
+	return slices.ContainsFunc(poolLabels, func(label string) bool {
 		values, required := requiredValues(spec, label)
 		return required && (label != autoscaledLabel || slices.Equal(values, []string{"true"}))
 	})
 }
 
-// SiteRule gives the first label that names sites and that a pod allows just one value of.
+// SiteRule gives the first label that names sites and that a pod allows just one value of. A site
+// that is named by another label than Sunward's own holds only for nodes that lack the labels which count before it.
 func SiteRule(spec *v1.PodSpec) (label, value string) {
 	for _, label := range append([]string{SiteLabel}, siteLabels...) {
 		if values, _ := requiredValues(spec, label); len(values) > 1 {

@@ -7,24 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const (
-	serviceKey = annotationPrefix + "service"
-	spreadKey  = annotationPrefix + "spread"
-)
-
-func readService(value string, wishes *Wishes) bool {
-	wishes.Service = value
-	return true
-}
-
-func readSpread(value string, wishes *Wishes) bool {
-	ok := value == "true" || value == "false"
-	if ok {
-		wishes.Packs = value == "false"
-	}
-	return ok
-}
-
 // PackByDefault changes a namespace's defaults, unless they say whether to spread.
 func PackByDefault(defaults map[string]string) {
 	if !has(defaults, spreadKey) {
@@ -38,7 +20,7 @@ func serviceOf(pod *v1.Pod, wishes *Wishes) string {
 	case wishes.Packs || wishes.Daemon || pod.DeletionTimestamp != nil:
 	case wishes.Service != "":
 		return scopedGroup(pod.Namespace, wishes.Service)
-	case owner != nil && (owner.Kind == "ReplicaSet" || owner.Kind == "ReplicationController" || owner.Kind == "StatefulSet"):
+	case keepsReplicas(owner):
 		return string(owner.UID)
 	}
 	return ""

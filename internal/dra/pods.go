@@ -80,6 +80,7 @@ func (i *Inventory) worthOf(class string, count int64, capacity *resourcev1.Capa
 	return each * float64(max(count, 1))
 }
 
+// requested is the least that a request could be given, so of several choices the smallest.
 func (i *Inventory) requested(request resourcev1.DeviceRequest) float64 {
 	if exactly := request.Exactly; exactly != nil && !ptr.Deref(exactly.AdminAccess, false) {
 		return i.worthOf(exactly.DeviceClassName, exactly.Count, exactly.Capacity)
@@ -93,6 +94,7 @@ func (i *Inventory) requested(request resourcev1.DeviceRequest) float64 {
 	return least
 }
 
+// allocated counts a device that several claims share by this claim's part, and admin access as nothing.
 func (i *Inventory) allocated(result resourcev1.DeviceRequestAllocationResult, node string) float64 {
 	if ptr.Deref(result.AdminAccess, false) || !i.isGPUDriver(result.Driver) {
 		return 0

@@ -62,7 +62,8 @@ type Pod struct {
 	Interruptible             bool
 }
 
-// Request is one pod to be placed or held now. Only Hold takes it without candidates.
+// Request is one pod to be placed or held now. Score, Explain and Spread need candidates; elsewhere
+// none mean every node.
 type Request struct {
 	Policy     *Policy
 	Pod        Pod
@@ -107,12 +108,16 @@ func (l *loan) pod(pod Pod) *C.sw_pod {
 func (l *loan) request(request Request) *C.sw_request {
 	c := C.request_init()
 	c.policy, c.pod, c.wall_s = request.Policy.c, l.pod(request.Pod), wallS(request.Now)
-	if len(request.Candidates) > 0 {
-		c.candidates = (*C.sw_node_id)(unsafe.Pointer(&request.Candidates[0]))
-		c.candidate_count = C.size_t(len(request.Candidates))
-		l.Pin(c.candidates)
-	}
+	c.candidates, c.candidate_count = l.candidates(request.Candidates)
 	return &c
+}
+
+func (l *loan) candidates(ids []NodeID) (*C.sw_node_id, C.size_t) {
+	if len(ids) == 0 {
+		return nil, 0
+	}
+	l.Pin(&ids[0])
+	return (*C.sw_node_id)(unsafe.Pointer(&ids[0])), C.size_t(len(ids))
 }
 
 // Cluster is libscore's view of sites, nodes and pods. All but Close is safe for concurrent use.

@@ -44,16 +44,6 @@ func (p *Progress) TakeScale(freedom Freedom, scale int, timeS float64) {
 	*p = Progress{int(c.scale), float64(c.since_s), float64(c.done_s), int(c.stretches), int(c.asked_scale), float64(c.asked_s)}
 }
 
-// WorkS is what the job has done by then, as run time at its own size.
-func (p *Progress) WorkS(freedom Freedom, timeS float64) float64 {
-	return float64(C.sw_job_done_s(p.toC(), freedom.toC(), C.double(timeS)))
-}
-
-// EndS is when it has done runS of work, if its scale stays.
-func (p *Progress) EndS(freedom Freedom, runS float64) float64 {
-	return float64(C.sw_job_end_s(p.toC(), freedom.toC(), C.double(runS)))
-}
-
 func (l *loan) job(job Job) *C.sw_job {
 	c := C.job_init()
 	c.freedom, c.progress = *job.Freedom.toC(), *job.Progress.toC()
@@ -68,12 +58,6 @@ func (l *loan) job(job Job) *C.sw_job {
 	return &c
 }
 
-// Stretch is sw_stretch.
-type Stretch struct {
-	StartS, EndS float64
-	Scale        int
-}
-
 // JobPlan is what a job should do now and next.
 type JobPlan struct{ c C.sw_job_plan }
 
@@ -85,17 +69,6 @@ func (p *JobPlan) Scale() int { return int(p.c.scale) }
 
 // IsFinal says that no review will change the plan.
 func (p *JobPlan) IsFinal() bool { return bool(p.c.is_final) }
-
-// EndS is expected, and simulated.
-func (p *JobPlan) EndS() float64 { return float64(p.c.end_s) }
-
-// Stretches go from now on, as far as forecasts do.
-func (p *JobPlan) Stretches() (stretches []Stretch) {
-	for _, c := range p.c.stretches[:p.c.stretch_count] {
-		stretches = append(stretches, Stretch{float64(c.start_s), float64(c.end_s), int(c.scale)})
-	}
-	return stretches
-}
 
 // String says what the job does now and next, and why.
 func (p *JobPlan) String() string {

@@ -1,6 +1,6 @@
-// Package libscore binds the C library of that name. It converts, calls and maps errors: every
-// decision and all energy arithmetic are on the other side. `make libscore` writes link.go, which
-// says where the library is.
+// Package libscore binds the C library of that name. It converts, calls and maps errors: all
+// energy arithmetic, and every decision that rests on it, are on the other side. `make libscore`
+// writes link.go, which says where the library is.
 package libscore
 
 /*

@@ -51,9 +51,7 @@ func (c *Cluster) PlanMoves(request MoveRequest, limit int) ([]Move, error) {
 	for i, pod := range request.Pods {
 		pods[i].pod, pods[i].moved_wall_s = l.pod(pod.Pod), C.double(math.Inf(-1))
 		pods[i].candidates, pods[i].candidate_count = l.candidates(pod.Candidates)
-		if !pod.Moved.IsZero() {
-			pods[i].moved_wall_s = wallS(pod.Moved)
-		}
+		setWallS(&pods[i].moved_wall_s, pod.Moved)
 	}
 
 	out := make([]C.sw_move, limit+1)

@@ -74,9 +74,6 @@ const (
 	TooBusy      RouteState = C.SW_ROUTE_TOO_BUSY
 )
 
-// Routes says whether the policy has an opinion on requests.
-func (p *Policy) Routes() bool { return bool(C.sw_policy_routes(p.c)) }
-
 // Route moves the backends' shares toward the best ones. After an error they are as they were.
 func (c *Cluster) Route(service Service) (RouteState, error) {
 	var l loan

@@ -7,10 +7,7 @@ static sw_sleep_request sleep_request_init(void) { return (sw_sleep_request)SW_S
 */
 import "C"
 
-import (
-	"time"
-	"unsafe"
-)
+import "time"
 
 // WaitingPod is a pod that no awake node has taken. Nil candidates mean every node.
 type WaitingPod struct {
@@ -38,14 +35,6 @@ type PowerStep struct {
 	Node   NodeID
 	Sleep  bool
 	Reason string
-}
-
-func (l *loan) candidates(ids []NodeID) (*C.sw_node_id, C.size_t) {
-	if len(ids) == 0 {
-		return nil, 0
-	}
-	l.Pin(&ids[0])
-	return (*C.sw_node_id)(unsafe.Pointer(&ids[0])), C.size_t(len(ids))
 }
 
 // PlanSleep gives up to `limit` steps, those that wake first. It changes nothing.

@@ -108,10 +108,9 @@ const (
 
 // Health is sw_store_health.
 type Health struct {
-	Connected, TookOver, HasClock bool
-	FreshSites, RefusedValues     uint64
-	Stays, Moves                  uint64
-	Problem                       string
+	Connected, TookOver       bool
+	FreshSites, RefusedValues uint64
+	Problem                   string
 }
 
 // Store links a cluster to Redis. No call waits for Redis, and all but Close is safe for
@@ -245,12 +244,9 @@ func (s *Store) Health() Health {
 	c := C.sw_store_check(s.c)
 	return Health{
 		Connected:     bool(c.connected),
-		HasClock:      bool(c.has_clock),
 		TookOver:      bool(c.took_over),
 		FreshSites:    uint64(c.fresh_sites),
 		RefusedValues: uint64(c.refused_values),
-		Stays:         uint64(c.stays),
-		Moves:         uint64(c.moves),
 		Problem:       C.GoString(&c.problem[0]),
 	}
 }

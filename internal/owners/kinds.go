@@ -63,7 +63,7 @@ func (l limits) tightest(other limits) limits {
 		since:         Earlier(l.since, other.since).UTC(),
 		finishBy:      Earlier(l.finishBy, other.finishBy).UTC(),
 		workflowSince: Earlier(l.workflowSince, other.workflowSince).UTC(),
-		stepTimeout:   min(cmp.Or(l.stepTimeout, other.stepTimeout), cmp.Or(other.stepTimeout, l.stepTimeout)),
+		stepTimeout:   Shorter(l.stepTimeout, other.stepTimeout),
 	}
 }
 
@@ -195,3 +195,6 @@ func Earlier(a, b time.Time) time.Time {
 	}
 	return a
 }
+
+// Shorter ignores a zero duration.
+func Shorter[T time.Duration | float64](a, b T) T { return min(cmp.Or(a, b), cmp.Or(b, a)) }

@@ -97,7 +97,7 @@ type Answer struct {
 	findings
 	terms    map[string]string // The owners' annotations. The nearest owner's counts.
 	Defaults map[string]string // The namespace's.
-	Sets     []PodSet          // A JobSet's.
+	Sets     []PodSet          // The pods that its gang runs together.
 	Err      error
 	At       time.Time
 }

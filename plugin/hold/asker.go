@@ -16,8 +16,8 @@ const (
 	// The pods of one Job come together, and share an answer for this long.
 	shareAnswerFor = 5 * time.Second
 	// Owners may be edited. The more pods wait, the longer each goes between two reads.
-	askAgainAfter, askAgainAtMost = 5 * time.Minute, 10 * time.Second
-	askAgainLaterPerPod           = 100 * time.Millisecond
+	askAgainAfterMin, askAgainAfterMax = 10 * time.Second, 5 * time.Minute
+	askAgainLaterPerPod                = 100 * time.Millisecond
 	// Owners that were read together must not all be read again together, at the cost of binds.
 	askAgainPerS = 100
 )
@@ -67,7 +67,7 @@ func (a *asker) knows(w *waiter) bool {
 
 // refresh asks again if the pod's answer is old.
 func (a *asker) refresh(w *waiter, now time.Time, waiters int) {
-	every := min(max(time.Duration(waiters)*askAgainLaterPerPod, askAgainAtMost), askAgainAfter)
+	every := min(max(time.Duration(waiters)*askAgainLaterPerPod, askAgainAfterMin), askAgainAfterMax)
 	if w.known == nil || !w.known.HasOwners() || now.Sub(w.known.At) <= every {
 		return
 	}

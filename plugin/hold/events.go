@@ -7,6 +7,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"sunward.dev/sunward/internal/informer"
 	"sunward.dev/sunward/internal/libscore"
 	"sunward.dev/sunward/internal/owners"
 )
@@ -93,7 +94,7 @@ func (p *planner) tellRelease(w *waiter) {
 }
 
 func (p *planner) tellSwitched(w *waiter) {
-	p.tell(w, v1.EventTypeNormal, reasonReleased, "Releasing", "Runs now, because the switch "+releaseAllKey+" is on.")
+	p.tell(w, v1.EventTypeNormal, reasonReleased, "Releasing", "Runs now, because the switch "+informer.ReleaseAllKey+" is on.")
 }
 
 func (p *planner) tellExempt(w *waiter) {

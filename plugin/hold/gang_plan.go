@@ -108,7 +108,7 @@ func podsIn(sets []libscore.PodSet) (count int) {
 func tightest(a, b libscore.Terms) libscore.Terms {
 	return libscore.Terms{
 		Since:          owners.Earlier(a.Since, b.Since),
-		MaxDelayS:      min(cmp.Or(a.MaxDelayS, b.MaxDelayS), cmp.Or(b.MaxDelayS, a.MaxDelayS)),
+		MaxDelayS:      owners.Shorter(a.MaxDelayS, b.MaxDelayS),
 		Deadline:       owners.Earlier(a.Deadline, b.Deadline),
 		FinishBy:       owners.Earlier(a.FinishBy, b.FinishBy),
 		WorkflowSince:  owners.Earlier(a.WorkflowSince, b.WorkflowSince),

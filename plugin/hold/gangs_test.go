@@ -164,7 +164,7 @@ func TestAGangFollowsItsJobsSize(t *testing.T) {
 
 	// It is a queue of work now, and each pod is planned by itself.
 	f.serve("train", "", "completions: 9, parallelism: 2")
-	f.pass(askAgainAfter)
+	f.pass(askAgainAfterMax)
 	f.sweepOnce()
 	f.turnUntil("lone holds", func() bool { return len(f.gangs) == 0 && f.unplanned.isEmpty() })
 	if f.heldCount() != 2 || len(f.released) > 0 || f.waiters["train-0"].hold == nil {
@@ -173,7 +173,7 @@ func TestAGangFollowsItsJobsSize(t *testing.T) {
 
 	// And now a gang that is too large for the pool.
 	f.serveGang("train", 3)
-	f.pass(askAgainAfter)
+	f.pass(askAgainAfterMax)
 	f.add(ranks("train", 2)...)
 	f.sweepOnce()
 	f.awaitReleased(3)

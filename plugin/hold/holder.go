@@ -1,6 +1,6 @@
-// Package hold keeps pods out of the scheduling queue for as long as libscore says. The queue only
-// looks a pod up here. One goroutine follows the pods and, in the leader, has them planned, keeps
-// the timer and lets them go.
+// Package hold keeps pods out of the scheduling queue until their start. Package owners says which
+// pods may wait, and libscore for how long. The queue only looks a pod up here. One goroutine follows
+// the pods and, in the leader, has them planned, keeps the timer and lets them go.
 package hold
 
 import (

@@ -129,6 +129,7 @@ func (p *planner) cannotAwaitOwners(w *waiter) bool {
 }
 
 // dueS is about when a pod must start. It only orders the work: libscore finds the latest start.
+// Until a pod's owners are read, as in a scheduler that starts with no standby, only its annotations count.
 func (p *planner) dueS(w *waiter) float64 {
 	if !w.mayWait() || w.Exemption != "" {
 		return math.Inf(-1)

@@ -265,7 +265,7 @@ func TestAPodJoinsTheQueueShortlyBeforeItsStart(t *testing.T) {
 func TestThePodsOfAJobShareOneRead(t *testing.T) {
 	f := newFixture(t)
 	f.holdAll(patientPods(many, func(string) string { return "job" })...)
-	f.pass(askAgainAfter)
+	f.pass(askAgainAfterMax)
 	f.sweepOnce()
 	f.turnUntil("the second answer", func() bool { return len(f.asker.asked) == 0 })
 	f.apiMutex.Lock()

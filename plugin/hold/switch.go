@@ -8,8 +8,6 @@ import (
 	"sunward.dev/sunward/internal/informer"
 )
 
-const releaseAllKey = informer.ReleaseAllKey
-
 // Switch names the ConfigMap that lets all held pods go. It is zero for none.
 type Switch struct {
 	Namespace string `json:"namespace"`

@@ -61,7 +61,8 @@ type try struct {
 
 func (t *try) listed() bool { return t.list != nil && t.list.nodes != nil }
 
-// short is a list that takes less time to work through than it takes to wake other threads.
+// short is a list that takes less time to work through than it takes to wake other threads. It is
+// scored outside the framework, so Kubernetes' own timings of the Score extension point leave it out.
 func (t *try) short() bool { return t.listed() && len(t.list.nodes) < shortlistFromNodes }
 
 func (t *try) RunPreFilterPlugins(ctx context.Context, state fwk.CycleState, pod *v1.Pod) (*fwk.PreFilterResult, *fwk.Status, sets.Set[string]) {

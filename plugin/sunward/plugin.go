@@ -1,5 +1,6 @@
-// Package sunward is the kube-scheduler plugin. It never fails a pod: whenever libscore has no
-// answer, the stock scores decide.
+// Package sunward is the kube-scheduler plugin. Whenever libscore has no answer, the stock scores
+// decide. The plugin turns a pod away only while it is held (enqueue.go), while it waits for a node to
+// wake (wake.go), or if it is in a PodGroup that this scheduler could not bind whole.
 package sunward
 
 import (

@@ -108,7 +108,7 @@ func (p *Process) Attach(ctx context.Context, sched *scheduler.Scheduler, config
 		if err := checkEnabled(plugins); err != nil {
 			return fmt.Errorf("profile %q: %w", name, err)
 		}
-		p.plugins[name].honoursGangs = slices.ContainsFunc(plugins.PreEnqueue.Enabled, func(plugin config.Plugin) bool { return plugin.Name == gangPlugin })
+		plugin.honoursGangs = slices.ContainsFunc(plugins.PreEnqueue.Enabled, func(plugin config.Plugin) bool { return plugin.Name == gangPlugin })
 		if percentage := ptr.Deref(profile.PercentageOfNodesToScore, ptr.Deref(configuration.PercentageOfNodesToScore, 0)); percentage != 100 {
 			klog.FromContext(ctx).Error(errHiddenNodes, "Sunward may miss the cleanest site", "profile", name, "percentageOfNodesToScore", percentage)
 		}

@@ -60,7 +60,8 @@ func changesResourceScores(plugin config.PluginConfig) bool {
 	return false
 }
 
-// learnReach adds up the plugins that had a say in the scoring that has just run.
+// learnReach adds up the plugins that had a say in the scoring that has just run. Kubernetes tells that
+// only afterwards, so the first pod of an owner with preferences is tried twice.
 func (b *scoreboard) learnReach(owner string, state fwk.CycleState) int {
 	reach := b.resourceReach
 	for _, plugin := range b.others {

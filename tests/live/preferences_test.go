@@ -38,7 +38,13 @@ func (w *world) deploy(name, other string, prefer func(pod *v1.Pod)) int {
 	return w.awaitBound(name+"-", replicas)[other]
 }
 
-// With -v this prints the table in docs/reference/scheduler.md.
+// docs/reference/scheduler.md says that a preference wins up to about 1.4 times the best cost. With -v this
+// prints how many of 12 pods went to the costlier of two sites:
+//
+//	Cost against the best     1.05  1.1  1.2  1.3  1.4  1.5  2
+//	No preference                0    0    0    0    0    0  0
+//	Preferred node affinity     12   12   12   12   12    0  0
+//	Preferred spreading          5    5    4    3    2    0  0
 func TestPreferencesWinWhileTheGapIsSmall(t *testing.T) {
 	percents := []int{105, 110, 120, 130, 140, 150, 200}
 	sites := []rig.Site{{Name: "best", Nodes: replicas, CarbonGPerKWh: 100}}

@@ -63,9 +63,9 @@ func newCommand() *cobra.Command {
 	opts.Flags.FlagSet("sunward").BoolVar(&shadow, "shadow", false,
 		"Schedule nothing and only watch, so that sunward report can tell what Sunward would have saved")
 	opts.Flags.FlagSet("sunward").BoolVar(&booksOnly, "books-only", false,
-		"As --shadow, for a cluster that keeps its own scheduler: reports credit jobs' savings, and try no other placement")
+		"As --shadow, for a cluster that keeps its own scheduler: sunward report counts what jobs saved, but does not estimate other placements")
 	opts.Flags.FlagSet("sunward").Var(&process.LabelKeys, "record-labels",
-		"Labels of pods, or else of their namespaces, that sunward report may group by, joined by commas")
+		"Up to 8 labels, joined by commas, that sunward report may group pods by. A namespace's value counts before its pods'")
 	global := opts.Flags.FlagSet("global")
 	verflag.AddFlags(global)
 	globalflag.AddGlobalFlags(global, command.Name(), logs.SkipLoggingConfigurationFlags())
