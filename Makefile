@@ -11,10 +11,11 @@ include $(FIRST) $(filter-out $(FIRST),$(sort $(wildcard mk/*.mk)))
 .PHONY: all test clean
 all: simulator scheduler
 
+# LONG=1 adds the longest live tests, which double the time.
 test:
 	@$(SETUP) c go demo test
 	+@$(MAKE_IN_PARALLEL) simulator test-c
-	+@$(MAKE_IN_TURN) test-library test-go test-live test-demo $(TEST_TARGETS)
+	+@$(MAKE_IN_TURN) test-library test-go test-live test-demo $(TEST_TARGETS) SHORT=$(if $(LONG),,1)
 
 clean:
 	rm -rf $(BUILD) $(LIBSCORE_LINK)

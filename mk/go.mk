@@ -56,7 +56,7 @@ LIVE := SUNWARD_BIN=$(abspath $(BUILD)/bin) SUNWARD_TOOLS=$(abspath $(SUNWARD_TO
 test-live bench-live bench-holds: simulator scheduler $(if $(filter file,$(origin SUNWARD_TOOLS)),tools)
 
 test-live:
-	$(LIVE) $(GO) test -vet=off -count=1 -timeout 30m $(LIVE_TEST_FLAGS) ./tests/live
+	$(LIVE) $(GO) test -vet=off -count=1 -timeout 30m $(if $(SHORT),-short) $(LIVE_TEST_FLAGS) ./tests/live
 
 bench-live:
 	$(LIVE) $(GO) run ./bench/live $(BENCH_FLAGS)

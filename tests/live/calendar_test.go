@@ -24,6 +24,7 @@ func selecting(node string, pod *v1.Pod) *v1.Pod {
 }
 
 func TestPodsAreHeldWhileNodesSleepAndPodsMove(t *testing.T) {
+	takesLong(t)
 	sites := []rig.Site{{Name: "home", Nodes: 3}}
 	w := newStoppedHoldWorld(t, sites, rig.Nodes(sites))
 	machines := withMachines(w.world)

@@ -91,6 +91,7 @@ func (w *world) addSleepingNode() (powerConfig string) {
 }
 
 func TestUninstallingStrandsNothingUnannounced(t *testing.T) {
+	takesLong(t)
 	w := newHoldWorld(t, 1)
 	t.Cleanup(func() {
 		w.scheduler.Kill()

@@ -25,6 +25,7 @@ type faultWorld struct {
 }
 
 func TestEachPartIsKilledUnderLoad(t *testing.T) {
+	takesLong(t)
 	// This puts it after the other tests, which must not meet a new API server.
 	t.Parallel()
 	w := newFaultWorld(t)

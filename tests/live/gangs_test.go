@@ -31,6 +31,7 @@ func (w *world) expectNoErrors(log string) {
 
 // Each site has room for the four ranks and no more. Planned one by one, they would fill both.
 func TestAGangStartsTogetherDespiteSleepAndFailover(t *testing.T) {
+	takesLong(t)
 	sites := []rig.Site{{Name: "east", Nodes: 2}, {Name: "west", Nodes: 2}}
 	w := &holdWorld{world: newEmptyWorld(t, sites), schedulerName: "sunward"}
 	w.must(rig.Create(w.ctx, w.Client.CoreV1().Nodes().Create, rig.Nodes(sites)...))

@@ -22,6 +22,7 @@ const (
 
 // The grid turns every six seconds, so a busy machine that misses a spell gets the next.
 func TestJobsFollowTheGridThroughEveryFault(t *testing.T) {
+	takesLong(t)
 	w := newJobWorld(t)
 	machines := withMachines(w.world)
 	w.patchNode("home-1", `{"metadata": {"labels": {"sunward.dev/sleep": null}}}`)
@@ -132,6 +133,7 @@ func (w *world) redisText(words ...string) string {
 const minutesPass = 60
 
 func TestJobsStayTheirUsers(t *testing.T) {
+	takesLong(t)
 	w := newJobWorld(t)
 	t.Cleanup(w.restoreChart)
 	defer w.scheduler.Kill() // Before it loses its rights.

@@ -87,6 +87,7 @@ func (w *jobWorld) awaitLimits(parts ...string) {
 
 // The nodes idle at 200 W, the job that did not opt in adds 100 W, and each of the others 400 W.
 func TestAnOpenADREventPausesJobsAndTheyResume(t *testing.T) {
+	takesLong(t)
 	const limitW, unmovedW, fullW = 500, 300, 1100
 	utility := newOpenADR(t)
 	w := newJobWorld(t)

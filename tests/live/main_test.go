@@ -46,3 +46,10 @@ func TestMain(m *testing.M) {
 	}
 	os.Exit(code)
 }
+
+// takesLong marks a test of 20 s or more, which a plain `make test` leaves out.
+func takesLong(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long test: run make test-live, or make test LONG=1")
+	}
+}

@@ -89,6 +89,7 @@ func (r httpRoute) weights() (weights []int) {
 
 // The steps build on each other, as starting the servers takes longer than most steps.
 func TestRouting(t *testing.T) {
+	takesLong(t)
 	w := newWorld(t, routeSites)
 	w.createReplicas()
 	farm, route := w.newWebFarm(), w.newHTTPRoute(3, 2, 1)
