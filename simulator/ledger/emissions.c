@@ -66,9 +66,7 @@ static void put_qualities(cJSON *sums)
 static void put_timeline(const record *r, cJSON *timeline)
 {
     double duration_s = r->to_s - r->from_s;
-    double bucket_s = r->step_s * ceil(duration_s / r->step_s / TIMELINE_POINTS_MAX);
-    if (bucket_s > 1800 && fmod(HOUR_S, r->step_s) == 0)
-        bucket_s = ceil(bucket_s / HOUR_S) * HOUR_S;
+    double bucket_s = record_bucket_s(r, TIMELINE_POINTS_MAX);
     size_t count = (size_t)ceil(duration_s / bucket_s);
     double *pods = must_calloc(3 * count, sizeof *pods), *idle = pods + count,
            *other = idle + count;

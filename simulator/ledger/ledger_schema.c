@@ -212,7 +212,6 @@ static const char *const tables_of_7[] = {
     " energy_wh REAL NOT NULL, import_wh REAL NOT NULL, carbon_g REAL NOT NULL,"
     " reserved_idle_wh REAL NOT NULL, embodied_g REAL NOT NULL,"
     " PRIMARY KEY (start_s, site, label_set)) WITHOUT ROWID",
-    "label_totals (label_set INTEGER PRIMARY KEY, energy_wh REAL NOT NULL, carbon_g REAL NOT NULL)",
     "embodied_hours (start_s REAL, site TEXT, embodied_g REAL NOT NULL, node_hours REAL NOT NULL,"
     " guessed_node_hours REAL NOT NULL, PRIMARY KEY (start_s, site)) WITHOUT ROWID",
 };

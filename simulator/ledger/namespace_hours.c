@@ -45,11 +45,6 @@ static void add_to_namespace(database *ledger, double hour_s, const char *site,
 static void add_to_set(database *ledger, double hour_s, const char *site, const set_share *sum)
 {
     label_set_keep_until(ledger, sum->stay->label_set, hour_s);
-    database_run(ledger,
-                 "INSERT INTO label_totals VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE"
-                 " SET energy_wh = energy_wh + ?2, carbon_g = carbon_g + ?3",
-                 NUMBER(sum->stay->label_set), NUMBER(sum->usage.energy_wh),
-                 NUMBER(sum->usage.carbon_g));
     if (!sum->stay->labels)
         return;
     database_run(ledger,

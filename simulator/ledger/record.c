@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "ledger/ledger_schema.h"
 #include "text/names.h"
 #include "text/timestamp.h"
@@ -53,12 +54,12 @@ const cJSON *record_sites(const record_part *part)
     return json_at(part->setup, "sites")->child;
 }
 
-bool record_has_site(const record_part *part, const char *name)
+const cJSON *record_site(const record_part *part, const char *name)
 {
-    for (const cJSON *site = record_sites(part); site; site = site->next)
-        if (strcmp(json_text_at(site, "name"), name) == 0)
-            return true;
-    return false;
+    const cJSON *site = record_sites(part);
+    while (site && strcmp(json_text_at(site, "name"), name) != 0)
+        site = site->next;
+    return site;
 }
 
 static bool load_setups(record *r, failure *why)
@@ -120,7 +121,7 @@ static void load_nodes(record_part *part)
                            "), closed, from_s, min(coalesce(to_s, ?2), ?2)" SPANS_IN_PERIOD
                            " ORDER BY name, from_s");
     while (database_next(part->ledger, row)) {
-        if (!record_has_site(part, column_text(row, 2)))
+        if (!record_site(part, column_text(row, 2)))
             continue;
         const char *name = arena_strdup(memory, column_text(row, 0));
         double from_s = column_number(row, 9, 0);
@@ -216,4 +217,11 @@ void record_put_gaps(const record *r, cJSON *array)
     json_put_rows(r->ledger, array,
                   record_query(r, "SELECT max(from_s, ?1) AS from_s, min(to_s, ?2) AS to_s, reason"
                                   " FROM gaps WHERE from_s < ?2 AND to_s > ?1 ORDER BY from_s"));
+}
+
+double record_bucket_s(const record *r, int most_points)
+{
+    double bucket_s = r->step_s * ceil((r->to_s - r->from_s) / r->step_s / most_points);
+    bool by_hours = bucket_s > HOUR_S / 2.0 && fmod(HOUR_S, r->step_s) == 0;
+    return by_hours ? ceil(bucket_s / HOUR_S) * HOUR_S : bucket_s;
 }

@@ -68,12 +68,16 @@ void record_piece_close(record_part *piece);
 
 /* The first of its sites as written, or NULL if none had data. */
 const cJSON *record_sites(const record_part *part);
-bool record_has_site(const record_part *part, const char *name);
+/* NULL if it had no data in the part. */
+const cJSON *record_site(const record_part *part, const char *name);
 
 /* Gives the first of a node's spans, which are adjacent, and sets *count. */
 const recorded_node *record_node_spans(const record_part *part, const char *name, size_t *count);
 
 void record_put_gaps(const record *r, cJSON *array);
+/* The time that one point of a chart stands for, so that the period has so many at most. It is
+ * whole steps, and beyond half an hour whole hours. */
+double record_bucket_s(const record *r, int most_points);
 
 /* For this folder's queries, on a record or a part. Their ?1 and ?2 are its start and end. */
 #define record_query(r, sql) \

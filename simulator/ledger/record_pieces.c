@@ -35,7 +35,7 @@ static slot *count_pods(const record_part *part, double slot_s, size_t count)
     return slots;
 }
 
-record_cut *record_cuts_of_size(const record_part *part, size_t most_pods, size_t *count)
+record_cut *record_cuts(const record_part *part, size_t most_pods, size_t *count)
 {
     const record *r = part->whole;
     double steps = ceil(HOUR_S / r->step_s), slot_s = steps * r->step_s;

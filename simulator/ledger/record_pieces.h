@@ -7,11 +7,6 @@
 
 /* One or more, in order of time. Each has about so many pods at most, or else is an
  * hour long. The caller frees them. */
-record_cut *record_cuts_of_size(const record_part *part, size_t most_pods, size_t *count);
-
-static inline record_cut *record_cuts(const record_part *part, size_t *count)
-{
-    return record_cuts_of_size(part, part->whole->piece_pods, count);
-}
+record_cut *record_cuts(const record_part *part, size_t most_pods, size_t *count);
 
 #endif

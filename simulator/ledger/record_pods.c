@@ -440,11 +440,8 @@ record_counts record_count(const record *r)
 
 size_t record_count_confined(const record *r)
 {
-    size_t count = 0;
-    sqlite3_stmt *row =
+    return (size_t)database_number(
+        r->ledger,
         record_query(r, "SELECT count(*) FROM stays WHERE (end_s IS NULL OR end_s > ?1)"
-                        " AND start_s < ?2 AND placement = 'fixed' AND decision NOT NULL");
-    while (database_next(r->ledger, row))
-        count = (size_t)column_number(row, 0, 0);
-    return count;
+                        " AND start_s < ?2 AND placement = 'fixed' AND decision NOT NULL"));
 }

@@ -61,10 +61,6 @@ static const char *const step_statements[] = {
     DELETE_OLDEST("namespace_hours", "?1"),
     DELETE_OLDEST("transfer_hours", "?1"),
     DELETE_OLDEST("label_hours", "?1"),
-    "INSERT INTO label_totals SELECT 0, energy_wh, carbon_g FROM label_totals"
-    " WHERE label_set IN " OLD_LABEL_SETS " ON CONFLICT DO UPDATE"
-    " SET energy_wh = energy_wh + excluded.energy_wh, carbon_g = carbon_g + excluded.carbon_g",
-    "DELETE FROM label_totals WHERE label_set IN " OLD_LABEL_SETS,
     "DELETE FROM label_sets WHERE id IN " OLD_LABEL_SETS,
     DELETE_OLDEST("embodied_hours", "?1"),
     DELETE_OLDEST("demand_hours", "?1"),

@@ -49,9 +49,7 @@ static void put_series(cJSON *object, const char *key, const double *values, siz
 static void put_meters(const record *r, const cJSON *sites, cJSON *meters)
 {
     double duration_s = r->to_s - r->from_s;
-    double bucket_s = r->step_s * ceil(duration_s / r->step_s / POINTS_MAX);
-    if (bucket_s > HOUR_S / 2.0 && fmod(HOUR_S, r->step_s) == 0)
-        bucket_s = ceil(bucket_s / HOUR_S) * HOUR_S;
+    double bucket_s = record_bucket_s(r, POINTS_MAX);
     size_t count = (size_t)ceil(duration_s / bucket_s);
     name_index shown = {0};
     for (const cJSON *site = sites->child; site && shown.count < SITES_MAX; site = site->next) {

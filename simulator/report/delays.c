@@ -104,7 +104,7 @@ static bool try_part(trial *t, const record_part *part, double own_until_s, fail
 static bool try_in_pieces(trial *t, const record_part *part, failure *why)
 {
     size_t count;
-    record_cut *cuts = record_cuts_of_size(part, t->record->piece_pods / 2, &count);
+    record_cut *cuts = record_cuts(part, t->record->piece_pods / 2, &count);
     bool ok = count > 2 || try_part(t, part, part->to_s, why);
     for (size_t i = 0; ok && count > 2 && i + 1 < count; i++) {
         record_part piece = record_piece_open(

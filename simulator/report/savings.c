@@ -152,7 +152,7 @@ static bool replay_in_pieces(const record_part *part, what_if *questions, double
                              size_t *cut_count, failure *why)
 {
     size_t count;
-    record_cut *cuts = record_cuts(part, &count);
+    record_cut *cuts = record_cuts(part, part->whole->piece_pods, &count);
     bool ok = count > 1 || replay(part, questions, carbon_g, why);
     for (size_t i = 0; ok && count > 1 && i < count; i++) {
         record_part piece = record_piece_open(part, cuts[i]);

@@ -185,7 +185,7 @@ static void put_data_sets(const record_part *part, cJSON *root)
     const cJSON *stated = json_at(part->setup, "dataSets");
     cJSON *list = NULL;
     for (const cJSON *set = stated ? stated->child : NULL; set; set = set->next) {
-        if (!record_has_site(part, json_text_at(set, "site")))
+        if (!record_site(part, json_text_at(set, "site")))
             continue;
         cJSON *copy = copy_of(set);
         cJSON_DeleteItemFromObject(copy, "movable");

@@ -5,20 +5,12 @@
 #include "base/units.h"
 #include "report/recorded_scenario.h"
 
-static const cJSON *site_in(const record_part *part, const char *name)
-{
-    for (const cJSON *site = record_sites(part); site; site = site->next)
-        if (strcmp(json_text_at(site, "name"), name) == 0)
-            return site;
-    return NULL;
-}
-
 /* A site that was removed within an hour is in an earlier part than that hour. */
 static const cJSON *written_terms(const record_part *part, const char *name)
 {
-    while (part > part->whole->parts && !site_in(part, name))
+    while (part > part->whole->parts && !record_site(part, name))
         part--;
-    return cJSON_GetObjectItem(site_in(part, name), "scope2");
+    return cJSON_GetObjectItem(record_site(part, name), "scope2");
 }
 
 static void set_key(setting *map, setting_entry entry)
@@ -72,7 +64,7 @@ static bool read_change(const record *r, const char *text, struct scope2_change 
         return true;
     *colon = '\0';
     for (size_t i = 0; i < r->part_count; i++)
-        if (record_has_site(&r->parts[i], out->site))
+        if (record_site(&r->parts[i], out->site))
             return true;
     return fail_input(why, "--scope2: no site \"%.80s\" was booked in the period", out->site);
 }

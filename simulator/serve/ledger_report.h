@@ -5,7 +5,7 @@
 #include "ledger/database.h"
 #include "text/json.h"
 
-/* How the rows are grouped: "site", "namespace" or "pod". NULL for any other name. */
+/* How the rows are grouped: "site", "namespace", "job" or "pod". NULL for any other name. */
 typedef struct ledger_grouping ledger_grouping;
 const ledger_grouping *ledger_grouping_named(const char *name);
 

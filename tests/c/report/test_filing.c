@@ -441,8 +441,6 @@ static void test_label_sets_go_with_their_hours(void **state)
     }
     /* Red, those of the ten hours, and the one that ended as they began. */
     assert_near(number_of(h, "SELECT count(*) FROM label_sets"), 12, 0);
-    assert_near(number_of(h, "SELECT count(*) FROM label_totals"), 12 + 1, 0);
-    assert_near(number_of(h, "SELECT total(carbon_g) FROM label_totals"), 2 * 48, 1e-6);
     hand_report(h, "--by", "team", "--no-savings");
     assert_groups_add_up(h);
     assert_near(of_group(h, "red", "location_based_g"), 10, 1e-6);

@@ -1,56 +1,17 @@
 /* Serve's HTTP port, and the chart's dashboard and alert rules in a real Prometheus. */
 #include <stdlib.h>
 
-#include "feeds/fake_service.h"
-#include "support/live_rig.h"
-#include "support/prometheus.h"
+#include "support/scraped_rig.h"
 #include "support/two_sites.h"
 #include "text/timestamp.h"
 
-static redis_server serve_port, prometheus_port;
-static pid_t prometheus;
-static fake_service *service;
-static char *body;
 static cJSON *reply;
-
-static int setup(void **state)
-{
-    int result = rig_setup(state);
-    rig *r = *state;
-    serve_port = redis_server_reserve(r->dir);
-    prometheus_port = redis_server_reserve(r->dir);
-    r->listen_address = serve_port.address;
-    service = fake_service_start();
-    return result;
-}
 
 static int teardown(void **state)
 {
-    background_stop(&prometheus, SIGKILL);
-    redis_server_release(&serve_port);
-    redis_server_release(&prometheus_port);
-    int result = rig_teardown(state);
-    fake_service_stop(service);
-    free(body);
     cJSON_Delete(reply);
-    body = NULL;
     reply = NULL;
-    return result;
-}
-
-static long get(const char *path)
-{
-    return loopback_get(serve_port.address, path, NULL, &body);
-}
-
-/* Of one series, spelt as in the text. NaN if there is none. */
-static double metric(const char *series_name)
-{
-    char *line = must_format("\n%s ", series_name);
-    const char *found = get("/metrics") == 200 ? strstr(body, line) : NULL;
-    double value = found ? strtod(found + strlen(line), NULL) : NAN;
-    free(line);
-    return value;
+    return scraped_teardown(state);
 }
 
 static void put_hold(rig *r, const char *name, bool held, double latest_start_s)
@@ -91,7 +52,7 @@ static void test_metrics_give_the_books_and_probes_the_state(void **state)
     sw_store_lead(r->store);
     rig_start_serve(r, 1, start_wall_s, "1h");
 
-    assert_eventually(metric("sunward_site_carbon_grams_total{site=\"b\"}") == 170);
+    assert_eventually(scraped_metric("sunward_site_carbon_grams_total{site=\"b\"}") == 170);
     static const struct {
         const char *series_name;
         double value;
@@ -109,10 +70,10 @@ static void test_metrics_give_the_books_and_probes_the_state(void **state)
         {"sunward_overdue_pods{state=\"held\"}", 1},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        if (!(fabs(metric(rows[i].series_name) - rows[i].value) < 1e-6))
-            fail_msg("%s is not %g in: %s", rows[i].series_name, rows[i].value, body);
+        if (!(fabs(scraped_metric(rows[i].series_name) - rows[i].value) < 1e-6))
+            fail_msg("%s is not %g in: %s", rows[i].series_name, rows[i].value, scraped.body);
 
-    assert_null(strstr(body, "sunward_share_"));
+    assert_null(strstr(scraped.body, "sunward_share_"));
 
     const cJSON *status = rig_status(r);
     assert_near(json_number_at(row_named(status, "sites", "b"), "asleep_nodes"), 1, 0);
@@ -120,19 +81,19 @@ static void test_metrics_give_the_books_and_probes_the_state(void **state)
     assert_contains(scratch_run(r->dir, "status", "--redis", r->redis.address).out,
                     "the scenario lacks: new \"kind\"\n");
 
-    assert_int_equal(get("/readyz"), 200);
-    assert_int_equal(get("/"), 404);
+    assert_int_equal(scraped_get("/readyz"), 200);
+    assert_int_equal(scraped_get("/"), 404);
     redis_server_kill(&r->redis);
-    assert_eventually(get("/readyz") == 503);
-    assert_contains(body, "Redis");
-    assert_int_equal(get("/healthz"), 200);
-    assert_near(metric("sunward_redis_up"), 0, 0);
-    assert_true(isnan(metric("sunward_held_pods")));
+    assert_eventually(scraped_get("/readyz") == 503);
+    assert_contains(scraped.body, "Redis");
+    assert_int_equal(scraped_get("/healthz"), 200);
+    assert_near(scraped_metric("sunward_redis_up"), 0, 0);
+    assert_true(isnan(scraped_metric("sunward_held_pods")));
     redis_server_start(&r->redis);
-    assert_eventually(get("/readyz") == 200);
+    assert_eventually(scraped_get("/readyz") == 200);
 
-    command_outcome second =
-        scratch_run(r->dir, "serve", "--redis", r->redis.address, "--listen", serve_port.address);
+    command_outcome second = scratch_run(r->dir, "serve", "--redis", r->redis.address, "--listen",
+                                         scraped.serve_port.address);
     assert_int_equal(second.exit_status, 1);
     assert_contains(second.err, "Address already in use");
     assert_int_equal(background_stop(&r->serve, SIGTERM), 0);
@@ -157,10 +118,11 @@ static void test_a_label_goes_from_the_scheduler_to_the_metrics(void **state)
     rig_start_serve(r, 1, start_wall_s, "1h");
 
     assert_eventually(
-        fabs(metric("sunward_share_carbon_grams_total{by=\"team\",name=\"\\\"red\\\"\"}") - 60) <
-        1e-6);
-    assert_near(metric("sunward_share_energy_watt_hours_total{by=\"namespace\",name=\"shop\"}"),
-                120, 1e-6);
+        fabs(scraped_metric("sunward_share_carbon_grams_total{by=\"team\",name=\"\\\"red\\\"\"}") -
+             60) < 1e-6);
+    assert_near(
+        scraped_metric("sunward_share_energy_watt_hours_total{by=\"namespace\",name=\"shop\"}"),
+        120, 1e-6);
     assert_contains(
         scratch_run(r->dir, "serve", "--redis", r->redis.address, "--metrics-limit", "1001").err,
         "from 1 to 1000");
@@ -190,11 +152,11 @@ static char *replaced(char *text, const char *part, const char *with)
 
 static const cJSON *ask_prometheus(const char *path, const char *query)
 {
-    long status = loopback_get(prometheus_port.address, path, query, &body);
+    long status = loopback_get(scraped.prometheus_port.address, path, query, &scraped.body);
     if (status != 200 && status != 503 && status != 0)
-        fail_msg("%s: %s", query ? query : path, body);
+        fail_msg("%s: %s", query ? query : path, scraped.body);
     cJSON_Delete(reply);
-    reply = cJSON_Parse(body);
+    reply = cJSON_Parse(scraped.body);
     return json_at(reply, "data");
 }
 
@@ -239,8 +201,8 @@ static const char *firing(alert_names *names)
 {
     const cJSON *group =
         cJSON_GetArrayItem(json_at(ask_prometheus("/api/v1/rules", NULL), "groups"), 0);
-    assert_null(strstr(body, "error expanding template"));
-    assert_null(strstr(body, "<no value>"));
+    assert_null(strstr(scraped.body, "error expanding template"));
+    assert_null(strstr(scraped.body, "<no value>"));
     names->now[0] = '\0';
     for (const cJSON *rule = group ? json_at(group, "rules")->child : NULL; rule;
          rule = rule->next) {
@@ -263,9 +225,9 @@ static void start_prometheus(rig *r)
         must_format("global: {scrape_interval: 1s, evaluation_interval: 200ms}\n"
                     "rule_files: ['%s']\n"
                     "scrape_configs: [{job_name: s, static_configs: [{targets: ['%s', '%s']}]}]\n",
-                    scratch_write(r->dir, "rules.yaml", rules), serve_port.address,
-                    fake_service_url(service) + strlen("http://"));
-    prometheus = prometheus_start(r->dir, config, prometheus_port.address);
+                    scratch_write(r->dir, "rules.yaml", rules), scraped.serve_port.address,
+                    fake_service_url(scraped.service) + strlen("http://"));
+    scraped.prometheus = prometheus_start(r->dir, config, scraped.prometheus_port.address);
     free(config);
     free(rules);
 }
@@ -277,7 +239,7 @@ static void give_carbon(void)
         must_format("{\"data\": [{\"from\": \"%s\", \"to\": \"%s\","
                     " \"intensity\": {\"forecast\": 300}}]}",
                     timestamp_format(hour_s - 3600).text, timestamp_format(hour_s + 7200).text);
-    fake_reply(service, "", 200, json);
+    fake_reply(scraped.service, "", 200, json);
     free(json);
 }
 
@@ -298,7 +260,7 @@ static void give_others_metrics(int faults)
                                       "sunward_ledger_dropping 1\nsunward_ledger_blocked 1\n"
                                       "sunward_ledger_kept_seconds{detail=\"pods\"} 86400\n"
                                     : "");
-    fake_reply(service, "/metrics", 200, text);
+    fake_reply(scraped.service, "/metrics", 200, text);
     free(text);
 }
 
@@ -347,7 +309,7 @@ static void test_the_dashboard_has_data_and_each_alert_fires(void **state)
         "nodeTypes: {box: {cpu: 10, memory: 64Gi, watts: [100, 200]}}\n"
         "sites:\n- {name: a, zone: GB, battery: {capacityWh: 100}, grid: {carbon: it}}\n"
         "- {name: b, grid: {carbon: 500, maxImportW: 150}}\n",
-        fake_service_url(service));
+        fake_service_url(scraped.service));
     scratch_write(r->dir, "scenario.yaml", yaml);
     free(yaml);
     rig_open_store(r);
@@ -373,7 +335,7 @@ static void test_the_dashboard_has_data_and_each_alert_fires(void **state)
     put_hold(r, "unplaced", false, 0);
     rig_put_node(r, "far", "elsewhere", "box", 10);
     rig_put_stay(r, "n/hungry", "b-1", 10, sw_wall_s(), NULL);
-    fake_reply(service, "", 500, "down");
+    fake_reply(scraped.service, "", 500, "down");
     give_others_metrics(1);
     redis_do(&r->redis, "HSET " SW_REDIS_PREFIX "holds garbage {");
     static const char *const at_once[] = {
@@ -403,12 +365,10 @@ static void test_the_dashboard_has_data_and_each_alert_fires(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(test_metrics_give_the_books_and_probes_the_state, setup,
-                                        teardown),
-        cmocka_unit_test_setup_teardown(test_a_label_goes_from_the_scheduler_to_the_metrics, setup,
-                                        teardown),
-        cmocka_unit_test_setup_teardown(test_the_dashboard_has_data_and_each_alert_fires, setup,
-                                        teardown),
+        scraped_test(test_metrics_give_the_books_and_probes_the_state),
+        scraped_test(test_a_label_goes_from_the_scheduler_to_the_metrics),
+        cmocka_unit_test_setup_teardown(test_the_dashboard_has_data_and_each_alert_fires,
+                                        scraped_setup, teardown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,10 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "feeds/fake_service.h"
 #include "report/recording.h"
-#include "support/live_rig.h"
-#include "support/prometheus.h"
+#include "support/scraped_rig.h"
 
 #define START_S 1717200000.0
 #define HEAD                                                                               \
@@ -19,41 +17,9 @@
          " battery: {capacityWh: 5000, initialSoc: 0}, dispatch: {plan: carbon, cycleCarbonG: " \
          "5}}\n"
 
-static redis_server serve_port, prometheus_port;
-static pid_t prometheus;
-static fake_service *service;
-
-static int setup(void **state)
-{
-    int result = rig_setup(state);
-    rig *r = *state;
-    serve_port = redis_server_reserve(r->dir);
-    prometheus_port = redis_server_reserve(r->dir);
-    r->listen_address = serve_port.address;
-    service = fake_service_start();
-    return result;
-}
-
-static int teardown(void **state)
-{
-    background_stop(&prometheus, SIGKILL);
-    redis_server_release(&serve_port);
-    redis_server_release(&prometheus_port);
-    int result = rig_teardown(state);
-    fake_service_stop(service);
-    return result;
-}
-
 static double metric_w(void)
 {
-    static const char name[] = "\nsunward_store_setpoint_watts{site=\"a\",store=\"battery\"} ";
-    char *body = NULL;
-    const char *found = loopback_get(serve_port.address, "/metrics", NULL, &body) == 200
-                            ? strstr(body, name)
-                            : NULL;
-    double value = found ? strtod(found + strlen(name), NULL) : NAN;
-    free(body);
-    return value;
+    return scraped_metric("sunward_store_setpoint_watts{site=\"a\",store=\"battery\"}");
 }
 
 static double status_w(rig *r)
@@ -152,12 +118,12 @@ static void test_the_plan_keeps_to_the_measured_charge(void **state)
 {
     rig *r = *state;
     skip_without_prometheus(r->dir);
-    fake_reply(service, "/metrics", 200, "battery_soc 0.9\n");
+    fake_reply(scraped.service, "/metrics", 200, "battery_soc 0.9\n");
     char *config =
         must_format("global: {scrape_interval: 1s}\n"
                     "scrape_configs: [{job_name: site, static_configs: [{targets: ['%s']}]}]\n",
-                    fake_service_url(service) + strlen("http://"));
-    prometheus = prometheus_start(r->dir, config, prometheus_port.address);
+                    fake_service_url(scraped.service) + strlen("http://"));
+    scraped.prometheus = prometheus_start(r->dir, config, scraped.prometheus_port.address);
     free(config);
     char *yaml =
         must_format("step: 1s\nseries: {soc: {feed: prometheus, url: 'http://%s', every: 1s, "
@@ -165,12 +131,12 @@ static void test_the_plan_keeps_to_the_measured_charge(void **state)
                     "sites:\n- {name: a, otherLoadW: 300, grid: {price: 100, carbon: 100},"
                     " battery: {capacityWh: 9000, initialSoc: 0.5, maxChargeW: 800},"
                     " dispatch: {plan: money, reserveSoc: 0.5}, meters: {batterySoc: soc}}\n",
-                    prometheus_port.address);
+                    scraped.prometheus_port.address);
     scratch_write(r->dir, "scenario.yaml", yaml);
     free(yaml);
     rig_start_serve(r, 0, 0, "1s");
     assert_eventually(status_w(r) == -300);
-    fake_reply(service, "/metrics", 200, "battery_soc 0.1\n");
+    fake_reply(scraped.service, "/metrics", 200, "battery_soc 0.1\n");
     assert_eventually(status_w(r) == 800);
     assert_eventually(metric_w() == 800);
 }
@@ -261,13 +227,12 @@ static void test_replays_agree_with_the_books(void **state)
 
 int main(void)
 {
-#define live_test(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
     const struct CMUnitTest tests[] = {
-        live_test(test_an_idle_site_rests),
-        live_test(test_serve_charges_for_a_held_pod),
-        live_test(test_a_limit_by_hand_is_planned_for_within_the_step),
-        live_test(test_serve_charges_for_a_paused_job),
-        live_test(test_the_plan_keeps_to_the_measured_charge),
+        scraped_test(test_an_idle_site_rests),
+        scraped_test(test_serve_charges_for_a_held_pod),
+        scraped_test(test_a_limit_by_hand_is_planned_for_within_the_step),
+        scraped_test(test_serve_charges_for_a_paused_job),
+        scraped_test(test_the_plan_keeps_to_the_measured_charge),
         rig_test(test_a_plan_from_own_telemetry),
         rig_test(test_replays_agree_with_the_books),
     };
