@@ -38,7 +38,7 @@ static const struct {
     [CHARGE] = {"sunward_site_charge_ratio", "The share of the site's stores that is charged."},
     [PODS] = {"sunward_site_pods", "Running pods."},
     [ESTIMATED_NODES] = {"sunward_site_estimated_nodes",
-                         "Nodes whose type the scenario lacks, so that their power is estimated."},
+                         "Nodes whose type neither the scenario nor the catalogue has."},
     [METER_REFUSED] = {"sunward_site_meter_refused",
                        "1 if the meter of the site's nodes reads what they cannot draw."},
 };
@@ -68,6 +68,14 @@ static void read_site(const live_books *books, size_t index, double now_s, site_
     out->gauges[CHARGE] = capacity_wh > 0 ? metered.stored_wh / capacity_wh : NAN;
 }
 
+/* As `sunward status` counts them. */
+static bool is_estimated(const metered_node *node)
+{
+    const sw_node *size = &node->described;
+    return !node->type &&
+           !guess_hardware(size->type, size->cpu, size->memory_gib, size->gpu).provider;
+}
+
 static void expose_sites_now(exposition *e, live_books *books, double now_s)
 {
     const scenario *s = books->scenario;
@@ -80,7 +88,7 @@ static void expose_sites_now(exposition *e, live_books *books, double now_s)
     metered_nodes nodes = fleet_metered(books->nodes);
     for (const metered_node *node = nodes.items; node < nodes.items + nodes.count; node++) {
         sites[node->site].nodes[fleet_state(books->nodes, node->described.name)]++;
-        sites[node->site].gauges[ESTIMATED_NODES] += !node->type;
+        sites[node->site].gauges[ESTIMATED_NODES] += is_estimated(node);
     }
     for (const open_stay *stay = books->stays.latest; stay; stay = stay->hh.next) {
         uint32_t node = fleet_find(books->nodes, stay->node);

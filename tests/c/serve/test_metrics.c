@@ -46,6 +46,7 @@ static void test_metrics_give_the_books_and_probes_the_state(void **state)
     assert_int_equal(sw_store_put_node(r->store, &asleep), SW_OK);
     rig_put_node(r, "far", "elsewhere", "box", 10);
     rig_put_node(r, "odd", "a", "new \"kind\"", 1);
+    rig_put_node(r, "rented", "a", "m5.large", 2); /* The catalogue has it. */
     rig_put_stay(r, "n/p", "b-1", 6, start_wall_s, NULL);
     put_hold(r, "waits", true, TWO_SITES_START_S + 86400);
     put_hold(r, "late", true, TWO_SITES_START_S);
@@ -76,6 +77,7 @@ static void test_metrics_give_the_books_and_probes_the_state(void **state)
     assert_null(strstr(scraped.body, "sunward_share_"));
 
     const cJSON *status = rig_status(r);
+    assert_near(json_number_at(row_named(status, "sites", "a"), "estimated_nodes"), 1, 0);
     assert_near(json_number_at(row_named(status, "sites", "b"), "asleep_nodes"), 1, 0);
     assert_near(json_number_at(row_named(status, "sites", "b"), "load_w"), 170, 1e-6);
     assert_contains(scratch_run(r->dir, "status", "--redis", r->redis.address).out,
