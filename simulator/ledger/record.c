@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "ledger/ledger_schema.h"
+#include "ledger/record_signals.h"
 #include "text/names.h"
 #include "text/timestamp.h"
 
@@ -150,6 +151,7 @@ bool record_open(database *ledger, double from_s, double to_s, record *r, failur
         return false;
     for (size_t i = 0; i < r->part_count; i++) {
         set_silent_sites_aside(&r->parts[i]);
+        record_name_hand_limits(&r->parts[i]);
         load_nodes(&r->parts[i]);
     }
     return database_ok(ledger, why);

@@ -74,6 +74,35 @@ const char *written_signal(const cJSON *site, size_t signal)
     return signal == SIGNAL_LIMIT && text && number_parse_typed(text, &number) ? NULL : text;
 }
 
+/* `lowest_w` is the lowest limit that the site had. */
+static void name_hand_limit(record_part *part, cJSON *site, double lowest_w)
+{
+    cJSON *grid = member(site, "grid");
+    const char *stated = cJSON_GetStringValue(member(grid, "maxImportW"));
+    double stated_w = INFINITY;
+    if ((stated && !number_parse_typed(stated, &stated_w)) || lowest_w >= stated_w)
+        return;
+    const char *over = cJSON_GetStringValue(member(grid, "overLimit"));
+    if (stated && !(over && strcasecmp(over, "imported") == 0))
+        json_put_number(member(part->setup, "connections"), json_text_at(site, "name"), stated_w);
+    cJSON_DeleteItemFromObject(grid, "maxImportW");
+    json_put_text(grid ? grid : json_put_object(site, "grid"), "maxImportW", LIMITS_BY_HAND);
+}
+
+void record_name_hand_limits(record_part *part)
+{
+    json_put_object(part->setup, "connections");
+    /* A limit that changed within a step was lower than any number for a part of it. */
+    sqlite3_stmt *row =
+        record_query(part, "SELECT site, min(iif(limit_parts IS NULL, limit_w, -1))" STEPS_IN_PERIOD
+                           " AND (limit_w NOT NULL OR limit_parts NOT NULL) GROUP BY site");
+    while (database_next(part->ledger, row)) {
+        cJSON *site = (cJSON *)record_site(part, column_text(row, 0));
+        if (site)
+            name_hand_limit(part, site, column_number(row, 1, 0));
+    }
+}
+
 /* Values that were not booked are NaN. */
 static void fill_in(double *values, size_t count, double unit)
 {

@@ -8,7 +8,7 @@
 
 enum {
     SIGNAL_CARBON = 0,
-    SIGNAL_LIMIT = 6,   /* Only where it is no plain number. */
+    SIGNAL_LIMIT = 6,   /* Only where it is no plain number, or one was set by hand. */
     SIGNAL_FIRST_STORE, /* What the stores took, where they followed a plan. */
     SIGNAL_FIRST_GENERATOR = SIGNAL_FIRST_STORE + SW_STORES_MAX,
     SIGNAL_COUNT = SIGNAL_FIRST_GENERATOR + SW_GENERATORS_MAX
@@ -36,6 +36,12 @@ cJSON *written_store(const cJSON *site, size_t index);
 double written_number(const cJSON *map, const char *key);
 /* The text that stands for a signal in a site, or NULL. */
 const char *written_signal(const cJSON *site, size_t signal);
+
+/* A limit that was set by hand is in the steps, but in no setup. This gives each site that had one,
+ * and whose maxImportW is no series, the series LIMITS_BY_HAND: the limit that it had in each step.
+ * The number that this replaces goes into the setup's `connections`, by site. */
+#define LIMITS_BY_HAND "(by hand)"
+void record_name_hand_limits(record_part *part);
 
 typedef struct {
     size_t step_count;

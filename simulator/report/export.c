@@ -30,11 +30,27 @@ static const char *file_of(const record_part *part, size_t signal)
     return arena_format(part->whole->memory, "%s.csv", recorded_signals[signal].name);
 }
 
+/* Serve takes these keys for limits that may be set by hand. A simulation refuses them where they
+ * have no limit to apply to. */
+static void drop_idle_limit_keys(cJSON *root)
+{
+    for (const cJSON *site = json_at(root, "sites")->child; site; site = site->next) {
+        cJSON *grid = cJSON_GetObjectItem(site, "grid");
+        if (!written_signal(site, SIGNAL_LIMIT))
+            cJSON_DeleteItemFromObject(grid, "limitReserve");
+        if (!cJSON_GetObjectItem(grid, "maxImportW")) {
+            cJSON_DeleteItemFromObject(grid, "overLimit");
+            cJSON_DeleteItemFromObject(grid, "limitFirst");
+        }
+    }
+}
+
 static void write_scenario(FILE *to, const void *some_content)
 {
     const record_part *part = ((const content *)some_content)->part;
     const char *basis = json_text_at(part->setup, "basis");
     cJSON *root = scenario_keys_of(part), *all = json_put_object(root, "series");
+    drop_idle_limit_keys(root);
     for (size_t i = 0; i < SIGNAL_COUNT; i++) {
         if (!has_signal(part, i))
             continue;

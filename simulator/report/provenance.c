@@ -35,6 +35,8 @@ static const source_kind source_kinds[] = {
 /* A fallback's own fallback is not described. */
 static source_kind describe(const record_part *part, const char *reference, bool with_fallback)
 {
+    if (strcmp(reference, LIMITS_BY_HAND) == 0)
+        return (source_kind){.text = "Set by hand, with sunward limit", .quality = "supplied"};
     const cJSON *described = json_at(json_at(part->setup, "series"), reference);
     const char *origin = json_text_at(described, "origin");
     source_kind found = {.text = arena_format(part->whole->memory, "Constant %s", reference),

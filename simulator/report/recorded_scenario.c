@@ -91,6 +91,15 @@ void recorded_set_workload(const record_part *part, trace pods, scenario *s)
     trace_sort(&s->workload);
 }
 
+/* A maxImportW that was a number stays the most that the grid gives, under limits set by hand. */
+static void keep_connections(const record_part *part, scenario *s)
+{
+    for (scenario_site *site = s->sites; site < s->sites + s->site_count; site++)
+        site->microgrid.max_import_w =
+            fmin(site->microgrid.max_import_w,
+                 json_number_at(json_at(part->setup, "connections"), site->name));
+}
+
 bool recorded_sites(const record_part *part, replay_knowledge knowledge, scenario **out,
                     failure *why)
 {
@@ -107,6 +116,7 @@ bool recorded_sites(const record_part *part, replay_knowledge knowledge, scenari
         return database_ok(part->ledger, why) &&
                fail_system(why, "the record cannot be replayed (--export shows its files): %s",
                            cause.message);
+    keep_connections(part, *out);
     return true;
 }
 

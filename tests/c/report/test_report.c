@@ -270,6 +270,60 @@ static void book_until(live_books *books, size_t step)
     assert_true(live_books_commit(books, &why));
 }
 
+/* The site draws 400 W for four hours at 100 g/kWh. A limit is set by hand from 01:00 to 02:30. */
+static void test_replays_keep_limits_that_were_set_by_hand(void **state)
+{
+    static const struct {
+        const char *grid;
+        double by_hand_w, booked_g, exported_g;
+    } rows[] = {
+        {"", 0, 100, 100},
+        {"", 100, 160, 160},
+        {"overLimit: unmet", 100, 115, 115},
+        {"maxImportW: 900", 0, 100, 100},
+        {"maxImportW: 300, overLimit: unmet", 100, 90, 90},
+        {"maxImportW: 300, overLimit: imported", 0, 160, 160},
+        /* A scenario cannot state both a connection and limits below it that may be exceeded. */
+        {"maxImportW: 300", 100, 120, 160},
+        /* None is set. */
+        {"overLimit: unmet, limitFirst: true, limitReserve: 1h", NAN, 160, 160},
+        {"maxImportW: 300, limitReserve: 1h", NAN, 120, 120},
+    };
+    scratch *dir = *state;
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        char yaml[200];
+        snprintf(yaml, sizeof yaml,
+                 "start: 2024-06-01\nduration: 4h\nstep: 1h\n"
+                 "sites: [{name: a, otherLoadW: 400, grid: {carbon: 100, %s}}]\n",
+                 rows[i].grid);
+        scenario *s;
+        failure why;
+        if (!scenario_load_live(scratch_write(dir, "scenario.yaml", yaml), NULL, 0, &s, &why))
+            fail_msg("%s", why.message);
+        if (!isnan(rows[i].by_hand_w))
+            readings_put(s->sites[0].limit.by_hand,
+                         (reading){s->start_s + 3600, s->start_s + 9000, rows[i].by_hand_w});
+        live_books books;
+        remove(scratch_path(dir, "ledger.db"));
+        open_books(&books, dir, s);
+        book_until(&books, 4);
+        live_books_close(&books);
+        readings_release(s->sites[0].limit.by_hand);
+        scenario_free(s);
+
+        report(dir, "--export", scratch_path(dir, "export"));
+        double booked_g = total("carbon_g"),
+               replayed_g = json_number_at(answer, "replayed_carbon_g");
+        double exported_g =
+            json_number_at(simulate(dir, "default", "workload.file=recorded.csv"), "carbon_g");
+        if (!(fabs(booked_g - rows[i].booked_g) + fabs(replayed_g - booked_g) +
+                  fabs(exported_g - rows[i].exported_g) <
+              1e-3))
+            fail_msg("row %zu: booked %g g, replayed %g, exported %g", i, booked_g, replayed_g,
+                     exported_g);
+    }
+}
+
 /* In the step before the one given, the cluster has this node alone, or with no cores none. */
 static void list_until(live_books *books, size_t step, double cpu)
 {
@@ -746,6 +800,7 @@ int main(void)
         report_test(test_a_held_pod_arrives_when_it_did),
         report_test(test_the_export_gives_the_ledgers_figures),
         report_test(test_sleep_counts_as_a_saving),
+        report_test(test_replays_keep_limits_that_were_set_by_hand),
         report_test(test_nodes_that_come_and_go_and_measured_use_are_exported),
         report_test(test_the_replay_agrees_with_the_ledger_on_nodes_unlike_their_types),
         report_test(test_a_pod_whose_image_never_came_saves_nothing),
