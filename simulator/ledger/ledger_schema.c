@@ -1,3 +1,74 @@
+/* The ledger's tables and views in the newest format, and what each has a row for. The code below
+ * builds them one format at a time, so a table's later columns stand under later formats.
+ *
+ * Times are simulated seconds since 1970. A "usage" is energy_wh, import_wh, carbon_g and money. A
+ * "saving" is saved_import_wh, saved_carbon_g and saved_money. A step belongs to the hour in which
+ * it starts. (P) marks what goes with the single pods, and (S) what goes with the steps: see
+ * retention.c. No transaction holds a part of a step.
+ *
+ * The run
+ *   run              One row: the scenario's identity, the clock, and how far is booked.
+ *   retention        One row: pods_from_s, once anything has been dropped.
+ *   setups (S)       Each change of the scenario, as the JSON of setup_record.h.
+ *   gaps             Each gap. Those that touch become one, with the earliest one's reason.
+ *
+ * Sites
+ *   sites            Each site that it has had, with its charge and totals. One that is removed
+ *                    keeps them, in case it returns.
+ *   site_usage       Each site and part (meter, idle, pods, other): a usage.
+ *   stores           Each store of a site with a dispatch matrix or a plan: its charge.
+ *   site_steps (S)   Each site and step: its flows, signals, and the idle and pods' parts.
+ *                    stored_wh is at the step's end, and storeN_wh at its start. measured_* is
+ *                    what meters gave. With a plan, setpoint_w is its order and storeN_w what each
+ *                    store took. limit_w is the import limit, and over_limit_* the load beyond it.
+ *                    If the limit changed within the step, limit_parts has JSON pairs of a start
+ *                    and a limit.
+ *   transfers        Each site with traffic: the gb that entered and left it, and a usage.
+ *   hand_limits      Each import limit that was set by hand, until it is over.
+ *   demand_months    Each month of a site with a demand charge: its peak and charge.
+ *   demand_hours (S) Each hour of such a site: what it added to the charge.
+ *
+ * Nodes
+ *   nodes            Each of the scheduler's nodes, as it is now.
+ *   node_spans (S)   Each metered node's time with the same hardware.
+ *   sleeps (S)       Each sleep of a node.
+ *
+ * Pods
+ *   pods (view)      Each stay, with its usage. If it was held it has arrival_s, at_once_site, the
+ *                    hold as JSON, and once it has ended a saving. stay_number counts a pod's stays
+ *                    from 1. Read `decision` here, as `stays` has it packed.
+ *   pod_totals (view) Each stay, and each row of retired_pods. Sum it, and add job_savings, for
+ *                    totals that outlast the retention.
+ *   stays (P)        Each stay. placement is sunward, watched (in shadow mode) or fixed. work is -1
+ *                    for a daemon, 0 for a service, 1 for batch work, or 2 if that could be held.
+ *   open_usage, closed_usage (P)
+ *                    Each running or ended stay: its site, usage, and what it reserved.
+ *   holds (P)        Each stay that was held first. `pod` is the stay's id.
+ *   stay_transfers (P) Each stay with links: their usage.
+ *   retired_pods     Each namespace and site: the sums of the stays that have been deleted.
+ *   hold_savings     One row: the sum of all holds' savings.
+ *
+ * Jobs
+ *   jobs (P)         Each of the controller's jobs. `record` is its JSON as in Redis, and due_s is
+ *                    when serve settles it, or did. Until then it keeps its stays and steps.
+ *   job_stays (P)    Each stay that names a job, with that job's UID.
+ *   retired_job_stays (P) Each deleted stay of a job that is kept: what its saving needs.
+ *   job_savings      Each namespace: the sum of its jobs' savings.
+ *
+ * Namespaces and labels
+ *   namespace_hours (S) Each hour, site and namespace: the core_hours requested, a usage, and what
+ *                    its pods reserved. Older hours lack the last, and share idle power by cores.
+ *   label_sets (S)   Each namespace and combination of recorded labels: see label_sets.h.
+ *   label_hours (S)  Each hour, site and set that has labels: its part of namespace_hours, with
+ *                    its links and without money.
+ *   embodied_hours (S) Each hour and site: the embodied carbon and hours of all its nodes.
+ *   transfer_hours (S), namespace_transfers
+ *                    The usage of links: for each hour, site and namespace, and for each namespace.
+ *   share_series     Each series of the metrics by namespace or label: its counters.
+ *
+ * Run times
+ *   runs, groups     Each finished run that predictions use, and each group's newest.
+ *   forgotten_groups Each forgotten group that Redis still has, by its score there. */
 #include "ledger/ledger_schema.h"
 
 #include <stdlib.h>
@@ -139,20 +210,20 @@ static const char format_3[] =
     "PRAGMA writable_schema = RESET;"
     "ALTER TABLE stays ADD stay_number INTEGER NOT NULL DEFAULT 1;"
 
-    PODS_VIEW(
-        "decision") "CREATE VIEW pod_totals AS SELECT * FROM retired_pods UNION ALL"
-                    " SELECT namespace, site, stay_number = 1, energy_wh, import_wh, carbon_g, "
-                    "money,"
-                    " arrival_s IS NOT NULL, saved_import_wh, saved_carbon_g, saved_money"
-                    " FROM pods WHERE start_s < (SELECT booked_until_s FROM run);"
+    /* clang-format off */
+    PODS_VIEW("decision")
+    "CREATE VIEW pod_totals AS SELECT * FROM retired_pods UNION ALL"
+    " SELECT namespace, site, stay_number = 1, energy_wh, import_wh, carbon_g, money,"
+    " arrival_s IS NOT NULL, saved_import_wh, saved_carbon_g, saved_money"
+    " FROM pods WHERE start_s < (SELECT booked_until_s FROM run);"
 
-                    /* Groups are forgotten by namespace, and so leave Redis in any order. */
-                    "CREATE INDEX groups_by_namespace ON groups"
-                    " (substr(name, 1, instr(name, '/')), newest_run DESC);"
-                    "CREATE TABLE forgotten_groups (published_run INTEGER PRIMARY KEY);"
-                    "CREATE TRIGGER withdraw_group AFTER DELETE ON groups WHEN old.published_run"
-                    " BEGIN INSERT OR IGNORE INTO forgotten_groups VALUES (old.published_run); "
-                    "END;";
+    /* Groups are forgotten by namespace, and so leave Redis in any order. */
+    "CREATE INDEX groups_by_namespace ON groups"
+    " (substr(name, 1, instr(name, '/')), newest_run DESC);"
+    "CREATE TABLE forgotten_groups (published_run INTEGER PRIMARY KEY);"
+    "CREATE TRIGGER withdraw_group AFTER DELETE ON groups WHEN old.published_run"
+    " BEGIN INSERT OR IGNORE INTO forgotten_groups VALUES (old.published_run); END;";
+/* clang-format on */
 
 #define TRANSFER_TABLES(create)                                                               \
     create " transfer_hours (start_s REAL, site TEXT, namespace TEXT," USAGE_COLUMNS ","      \

@@ -1,5 +1,4 @@
-/* The ledger's tables, which docs/reference/serve.md describes. Each format builds on the one
- * before. */
+/* The ledger's tables, which ledger_schema.c describes. Each format builds on the one before. */
 #ifndef SIMULATOR_LEDGER_LEDGER_SCHEMA_H
 #define SIMULATOR_LEDGER_LEDGER_SCHEMA_H
 

@@ -24,6 +24,7 @@ static double within(double value, double least, double most)
     return fmin(fmax(value, least), most);
 }
 
+/* What the file leaves for the write-ahead log. */
 static double reserve_bytes(double capacity_bytes)
 {
     return within(capacity_bytes / 16, 3 * MIB, 1024 * MIB);
