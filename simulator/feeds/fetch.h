@@ -68,6 +68,8 @@ bool http_get(fetch *x, http_request r);
 bool fetch_text(fetch *x, http_request r);
 bool fetch_json(fetch *x, http_request r);
 
+/* A GET that sends the key as the password of the feed's user, or else as a bearer token. */
+http_request fetch_request_with_key(fetch *x, const char *path);
 /* As fetch_json, with the session's bearer token. Calls log_in where that is old, or is refused. */
 bool fetch_logged_in(fetch *x, const char *path, bool (*log_in)(fetch *x));
 /* For log_in: keeps the token that the last reply has under `key`. */

@@ -182,8 +182,8 @@ static bool fetch_any(fetch *x)
         return fetch_fail(x, "cannot fill in the url");
     if (options->header)
         r.header = fetch_format(x, "%s: %s", options->header, x->key);
-    else if (x->key && !f->user && !strstr(options->request, "{key}"))
-        r.header = fetch_format(x, "Authorization: Bearer %s", x->key);
+    else if (!strstr(options->request, "{key}"))
+        r = fetch_request_with_key(x, r.path);
     return fetch_json(x, r) && read_reply(x);
 }
 

@@ -36,9 +36,8 @@ static bool log_in(fetch *x)
 static bool get(fetch *x, const char *path)
 {
     const char *noted = arena_strdup(x->memory, x->problem);
-    const char *header = x->key ? fetch_format(x, "Authorization: Bearer %s", x->key) : NULL;
     if (!(x->feed->user ? fetch_logged_in(x, path, log_in)
-                        : fetch_json(x, (http_request){path, .header = header})))
+                        : fetch_json(x, fetch_request_with_key(x, path))))
         return false;
     fetch_set_problem(x, "%s", noted);
     return true;

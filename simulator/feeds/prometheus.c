@@ -36,11 +36,9 @@ static bool choose_series(fetch *x, const cJSON *result, const cJSON **chosen)
 
 static bool get(fetch *x, const char *endpoint, const char *parameters)
 {
-    const feed *f = x->feed;
-    http_request r = {
-        fetch_format(x, "/api/v1/%s?query=%s%s", endpoint, fetch_escape(x, f->query), parameters),
-        .header = x->key && !f->user ? fetch_format(x, "Authorization: Bearer %s", x->key) : NULL,
-        .as_user = f->user != NULL};
+    http_request r =
+        fetch_request_with_key(x, fetch_format(x, "/api/v1/%s?query=%s%s", endpoint,
+                                               fetch_escape(x, x->feed->query), parameters));
     const cJSON *result, *chosen = NULL;
     if (!fetch_json(x, r) || !fetch_read_list(x, json_at(x->json, "data"), "result", &result))
         return false;

@@ -1,4 +1,4 @@
-/* A bearer token, which a login gives and later fetches use again. */
+/* Sends the key, or a bearer token that a login gives and later fetches use again. */
 #include <string.h>
 
 #include "feeds/fetch.h"
@@ -14,10 +14,21 @@ bool fetch_keep_token(fetch *x, const char *key, double used_for_s)
     return true;
 }
 
+static const char *bearer(fetch *x, const char *token)
+{
+    return token ? fetch_format(x, "Authorization: Bearer %s", token) : NULL;
+}
+
+http_request fetch_request_with_key(fetch *x, const char *path)
+{
+    return x->feed->user ? (http_request){path, .as_user = true}
+                         : (http_request){path, .header = bearer(x, x->key)};
+}
+
 static bool send_with_token(fetch *x, const char *path)
 {
-    const char *header = fetch_format(x, "Authorization: Bearer %s", x->session->token);
-    return fetch_json(x, (http_request){path, .header = header, .unlimited = true});
+    return fetch_json(
+        x, (http_request){path, .header = bearer(x, x->session->token), .unlimited = true});
 }
 
 bool fetch_logged_in(fetch *x, const char *path, bool (*log_in)(fetch *x))

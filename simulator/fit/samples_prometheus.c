@@ -79,15 +79,12 @@ static bool request_range(download *d, measure m, size_t first_step, const cJSON
     const prometheus_source *source = d->source;
     fetch *x = &d->x;
     double last_step = fmin((double)first_step + STEPS_PER_REQUEST, (double)d->step_count) - 1;
-    http_request r = {fetch_format(x, "/api/v1/query_range?query=%s&start=%.0f&end=%.0f&step=%.0f",
-                                   fetch_escape(x, source->queries[m]),
-                                   source->from_s + (double)first_step * source->step_s,
-                                   source->from_s + last_step * source->step_s, source->step_s),
-                      .header = x->key && !source->user
-                                    ? fetch_format(x, "Authorization: Bearer %s", x->key)
-                                    : NULL,
-                      .as_user = source->user != NULL};
-    return fetch_json(x, r) && fetch_read_list(x, json_at(x->json, "data"), "result", result);
+    const char *path = fetch_format(x, "/api/v1/query_range?query=%s&start=%.0f&end=%.0f&step=%.0f",
+                                    fetch_escape(x, source->queries[m]),
+                                    source->from_s + (double)first_step * source->step_s,
+                                    source->from_s + last_step * source->step_s, source->step_s);
+    return fetch_json(x, fetch_request_with_key(x, path)) &&
+           fetch_read_list(x, json_at(x->json, "data"), "result", result);
 }
 
 static bool run_query(download *d, measure m, failure *why)

@@ -1,4 +1,4 @@
-/* Writes what input/node_type_file.h reads. */
+/* Writes what scenario/node_type_file.h reads. */
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -137,13 +137,11 @@ static void leave_out(sw_ranking *ranking, const sw_ranking *unwanted)
 
 static bool read_condition(const setting *map, sw_matrix *matrix, failure *why)
 {
-    static const number_range range_price = {-SW_QUANTITY_MAX, SW_QUANTITY_MAX,
-                                             "from -1e12 to 1e12"};
     const key_rule rules[] = {
         {"carbonAbove", .number = &matrix->carbon_g_per_kwh.above},
         {"carbonBelow", .number = &matrix->carbon_g_per_kwh.below},
-        {"priceAbove", .number = &matrix->price_per_mwh.above, .range = &range_price},
-        {"priceBelow", .number = &matrix->price_per_mwh.below, .range = &range_price},
+        {"priceAbove", .number = &matrix->price_per_mwh.above, .range = &range_signed},
+        {"priceBelow", .number = &matrix->price_per_mwh.below, .range = &range_signed},
     };
     return settings_read(map, "when", rules, COUNT_OF(rules), why);
 }

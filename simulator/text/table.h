@@ -51,6 +51,13 @@ typedef struct {
     decimal_marks marks; /* Those that the file's numbers are known to use. */
 } table;
 
+/* Whether "1.234" is a decimal in this file. */
+static inline bool table_expects_point(const table *t)
+{
+    return t->marks == MARK_POINT ||
+           (t->marks == MARK_NONE && (t->separator == ',' || t->separator == ' '));
+}
+
 /* Each is false if the file is not such a table. Close the table either way. */
 
 /* The header is the first row with a cell like one of `keys`, which end with NULL. */
