@@ -137,6 +137,11 @@ void fit_print_notices(const fitted_types *types, FILE *to)
         print_plain(to, all->ignored);
         fputc('\n', to);
     }
+    if (all->unknown_unit) {
+        fputs("sunward: note: this column has no known unit, and is read as watts: ", to);
+        print_plain(to, all->unknown_unit);
+        fputc('\n', to);
+    }
     if (all->incomplete > 0)
         fprintf(to, "sunward: note: samples left out for lack of a value, most often of %s: %zu\n",
                 sample_sets_most_lacking(all), all->incomplete);

@@ -31,6 +31,8 @@ static bool read_samples(table *t, samples *seen, failure *why)
                        "needs one of the columns latency_s and latency_ms");
 
     while (table_next(t, why)) {
+        if (table_row_is_summary(t))
+            continue;
         double load, latency;
         if (!table_number(t, load_column, &range_share, &load, why) ||
             !table_number(t, seconds ? s_column : ms_column, seconds ? &in_s : &in_ms, &latency,

@@ -48,6 +48,7 @@ typedef struct {
     size_t impossible;              /* Left out, as out of range or far from their like. */
     const char *first_out_of_range; /* Says where it is, and what it must be. */
     const char *ignored;            /* The columns that were not read, or NULL. */
+    const char *unknown_unit;       /* The column of watts, if its unit is not known. */
     arena *memory;
 } sample_sets;
 

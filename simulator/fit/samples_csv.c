@@ -151,6 +151,9 @@ static bool read_measurements(reader *r, failure *why)
     if (!columns_find(&r->rows.columns, "type", &r->title_column, why))
         return false;
     list_ignored(r, columns);
+    if (units[MEASURE_WATTS].kind == UNIT_UNKNOWN)
+        r->all->unknown_unit =
+            arena_format(r->all->memory, "%.60s", r->rows.columns.names[columns[MEASURE_WATTS]]);
 
     while (table_next(&r->rows, why)) {
         if (!is_wanted(r, row_title(r)))

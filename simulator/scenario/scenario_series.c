@@ -61,6 +61,7 @@ static bool read_tariff_source(loader *l, const setting *map, const char *what,
         {"scale", .number = &source->scale, .range = &range_signed},
     };
     source->shape.known_ahead_s = INFINITY;
+    source->states_scale = setting_given(map, "scale") != NULL;
     return settings_read(map, what, rules, COUNT_OF(rules), why) &&
            tariff_read(rates, source->scale, l->memory, &source->shape.tariff, why);
 }
@@ -153,6 +154,17 @@ const char *use_fault(series_use use, double amount)
     return amount < 0 && !use_allows(use, -1e-9) ? "cannot be negative" : "cannot be so large";
 }
 
+void note_small_values(loader *l, const series_source *source, double most, series_use use)
+{
+    bool is_price = use.quantity == FEED_PRICE;
+    if ((is_price || use.quantity == FEED_CARBON) && !source->states_scale && most > 0 && most < 1)
+        loader_notice(l, arena_format(l->memory,
+                                      "series %s stays below 1, but %s reads it as %s; give it "
+                                      "scale: 1000 if it is %s, or else scale: 1",
+                                      source->name, use.key, is_price ? "money per MWh" : "g/kWh",
+                                      is_price ? "money per kWh" : "kg/kWh"));
+}
+
 bool read_by_site(loader *l, const series_source *source, const site_identity *site, key_rule rule,
                   failure *why)
 {
@@ -197,13 +209,19 @@ static bool bind_generated(loader *l, const series_source *source, const site_id
     return true;
 }
 
-static bool check_rates(const tariff *rates, const setting *reference, series_use use, failure *why)
+static bool check_rates(loader *l, const series_source *source, const setting *reference,
+                        series_use use, failure *why)
 {
-    for (size_t i = 0; i < rates->rate_count; i++)
+    const tariff *rates = source->shape.tariff;
+    double most = 0;
+    for (size_t i = 0; i < rates->rate_count; i++) {
+        most = fmax(most, rates->rates[i]);
         if (!use_allows(use, rates->rates[i]))
             return fail_setting(why, reference, "series %s has a rate of %.10g, but %s %s",
                                 reference->text, rates->rates[i], use.key,
                                 use_fault(use, rates->rates[i]));
+    }
+    note_small_values(l, source, most, use);
     return true;
 }
 
@@ -254,7 +272,7 @@ bool bind_series(loader *l, const setting *reference, const site_identity *site,
         return true;
     source->used = true;
     carbon_basis basis = source->basis;
-    bool ok = out->tariff     ? check_rates(out->tariff, reference, use, why)
+    bool ok = out->tariff     ? check_rates(l, source, reference, use, why)
               : source->feed  ? bind_feed(l, source, site, use, out, &basis, why)
               : source->model ? bind_generated(l, source, site, use, out, why)
                               : bind_column(l, source, site, use, out, &basis, why);

@@ -6,6 +6,8 @@
 
 #include <sunward/forecast.h>
 
+#include "text/number_text.h"
+
 /* A typical year is laid over what forecasts read too, and a day more for any zone. */
 enum {
     LAID_BEFORE_S = SW_HISTORY_SLOTS * SW_SLOT_S + DAY_S,
@@ -128,6 +130,23 @@ static bool refuse_gap(const series_source *source, const series_file *file, siz
                    may_be_local ? ". If local clocks skip that hour, set timeZone" : "");
 }
 
+/* An inverter that writes nothing at night looks the same as a list of changes. */
+static void note_long_row(loader *l, const series_source *source, const file_in_run *in_run)
+{
+    const series_file *file = in_run->file;
+    for (size_t row = in_run->first_row; file->common_s > 0 && row < in_run->end_row; row++) {
+        double length_s = file->until_s[row] - file->time_s[row];
+        if (length_s <= fmax(1.5 * file->common_s, source->max_gap_s))
+            continue;
+        loader_notice(l, arena_format(l->memory,
+                                      "series %s mostly has a row every %s, but line %zu holds for "
+                                      "%s; fill in any missing rows, or set maxGap to allow that",
+                                      source->name, number_duration(file->common_s).text,
+                                      file->lines[row], number_duration(length_s).text));
+        return;
+    }
+}
+
 /* Times in these messages are the file's own. */
 static bool check_coverage(loader *l, const series_source *source, file_in_run *in_run,
                            failure *why)
@@ -164,6 +183,7 @@ static bool check_coverage(loader *l, const series_source *source, file_in_run *
         if (row < last && file->until_s[row] < run_end_s && !row_holds_to_next(source, file, row))
             return refuse_gap(source, file, row, why);
     in_run->end_row = row;
+    note_long_row(l, source, in_run);
     return true;
 }
 
@@ -229,6 +249,17 @@ static bool is_named(const series_file *file, size_t column, const char *name)
     return column != NO_COLUMN && strcmp(file->names.names[column], name) == 0;
 }
 
+static bool require_column(const series_file *file, const char *name, size_t *column, failure *why)
+{
+    if (columns_require(&file->names, name, column, why))
+        return true;
+    return file->names.line > 1 &&
+           fail_input(why,
+                      "%s. This line is taken as the header, and those above it as titles; of a "
+                      "header with several rows, keep only the names and the units",
+                      why->message);
+}
+
 static bool find_column(loader *l, const series_source *source, const file_in_run *in_run,
                         const site_identity *site, series_use use, size_t *column, failure *why)
 {
@@ -236,7 +267,7 @@ static bool find_column(loader *l, const series_source *source, const file_in_ru
     if (source->column) {
         const char *name = filled_in(l->memory, source->column, site);
         return series_file_find(file, name, column, why) &&
-               (*column != NO_COLUMN || columns_require(&file->names, name, column, why));
+               (*column != NO_COLUMN || require_column(file, name, column, why));
     }
     if (in_run->is_download)
         return download_column(source, file, use, column, why);
@@ -253,7 +284,7 @@ static bool find_column(loader *l, const series_source *source, const file_in_ru
         *column = by_zone;
     if (*column == NO_COLUMN && is_per_site(source))
         *column = only_column(file);
-    return *column != NO_COLUMN || columns_require(&file->names, site->zone, column, why) ||
+    return *column != NO_COLUMN || require_column(file, site->zone, column, why) ||
            fail_input(why,
                       "%s (site %s reads series %s by its name, else its zone, unless the series "
                       "names a column)",
@@ -275,18 +306,6 @@ static bool check_extremes(const column_use *c, const series_column *column, fai
                        use_fault(c->use, extremes[i]));
     }
     return true;
-}
-
-/* Watts or percentages where a share is meant are valid numbers, and would spoil every result. */
-static void note_doubtful_unit(loader *l, const series_source *source, double most, series_use use)
-{
-    bool of_peak = use.signal == SW_GENERATION_W && use.peak_w > 1 && most > 2;
-    if (of_peak || (use.quantity == FEED_RENEWABLE_SHARE && most > 10))
-        loader_notice(l,
-                      arena_format(l->memory, "series %s goes far above 1, but %s reads it as %s",
-                                   source->name, use.key,
-                                   of_peak ? "a share of peakW; give the series its `peak`"
-                                           : "a fraction; for percentages, set scale: 0.01"));
 }
 
 static bool refuse_empty(const column_use *c, size_t row, failure *why)
@@ -390,6 +409,6 @@ bool bind_column(loader *l, const series_source *source, const site_identity *si
     }
     const prepared_column *prepared = *known;
     *out = prepared->over_time;
-    note_doubtful_unit(l, source, prepared->column.most, use);
+    note_doubtful_values(l, &c, prepared->column.most);
     return check_extremes(&c, &prepared->column, why);
 }

@@ -32,6 +32,8 @@ typedef struct series_source {
 bool use_allows(series_use use, double amount);
 const char *use_fault(series_use use, double amount);
 
+/* Bills give prices per kWh, and many tables give carbon in kg. Takes the largest value. */
+void note_small_values(loader *l, const series_source *source, double most, series_use use);
 /* Reads the site's entry of `by_site` by the rule. Changes nothing if there is no `by_site`. */
 bool read_by_site(loader *l, const series_source *source, const site_identity *site, key_rule rule,
                   failure *why);

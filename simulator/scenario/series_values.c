@@ -43,7 +43,7 @@ static unit unit_of(const column_use *c)
 }
 
 /* One that starts again each day also falls, but seldom. */
-static bool looks_like_counter(const column_use *c)
+static bool looks_like_counter(const column_use *c, size_t rises_min)
 {
     const double *values = c->file->columns[c->index].values;
     size_t rises = 0, falls = 0;
@@ -53,7 +53,7 @@ static bool looks_like_counter(const column_use *c)
         falls += values[row] < before;
         before = isnan(values[row]) ? before : values[row];
     }
-    return rises >= 2 && rises >= 10 * falls;
+    return rises >= rises_min && rises >= 10 * falls;
 }
 
 static bool check_counter(const column_use *c, unit given, failure *why)
@@ -70,7 +70,7 @@ static bool check_counter(const column_use *c, unit given, failure *why)
                        "series %s is a counter, but \"%.60s\" is in no unit of energy",
                        source->name, name);
     if (!source->states_counter && given.kind == UNIT_ENERGY && takes_power(c->use) &&
-        looks_like_counter(c))
+        looks_like_counter(c, 2))
         return fail_at(why, columns->path, columns->line,
                        "\"%.60s\" keeps rising, as a meter's running total does; give series %s "
                        "counter: true if it is one, or counter: false if each row is the energy "
@@ -79,22 +79,65 @@ static bool check_counter(const column_use *c, unit given, failure *why)
     return true;
 }
 
-static void ask_for_scale(loader *l, const column_use *c)
+/* What the numbers are taken for, if nothing converts them. */
+static const char *unit_assumed(const column_use *c)
 {
     static const char *const wanted[] = {[UNIT_POWER] = "W",
                                          [UNIT_PRICE] = "money per MWh",
                                          [UNIT_INTENSITY] = "g/kWh",
                                          [UNIT_SHARE] = "a fraction",
                                          [UNIT_TEMPERATURE] = "degrees Celsius"};
+    return c->source->is_counter  ? "Wh"
+           : is_generator(c->use) ? "a share of peakW"
+                                  : wanted[kind_of(c->use)];
+}
+
+static void ask_for_scale(loader *l, const column_use *c)
+{
+    static const char *const examples[] = {[UNIT_PRICE] = "(ct/kWh)",
+                                           [UNIT_INTENSITY] = "(kg/MWh)",
+                                           [UNIT_SHARE] = "(%)",
+                                           [UNIT_TEMPERATURE] = "(degF)"};
     const char *text = c->file->columns[c->index].unit_text;
-    loader_notice(
-        l, arena_format(l->memory,
-                        "series %s has no unit that %s can convert%s%.40s%s, so it is read "
-                        "as %s; give it a scale, which is 1 if that is right",
-                        c->source->name, c->use.key, *text ? " in \"" : "", text, *text ? "\"" : "",
-                        c->source->is_counter  ? "Wh"
-                        : is_generator(c->use) ? "a share of peakW"
-                                               : wanted[kind_of(c->use)]));
+    loader_notice(l,
+                  arena_format(l->memory,
+                               "series %s has no unit that %s can convert%s%.40s%s, so it is "
+                               "read as %s; give it a scale, which is 1 if that is right, or put a "
+                               "unit such as %s in the column's name",
+                               c->source->name, c->use.key, *text ? " in \"" : "", text,
+                               *text ? "\"" : "", unit_assumed(c),
+                               takes_power(c->use) ? "(kW) or (kWh)" : examples[kind_of(c->use)]));
+}
+
+static bool would_change_values(unit hinted, series_use use)
+{
+    if (hinted.kind == kind_of(use))
+        return hinted.factor != 1;
+    return hinted.kind == UNIT_UNKNOWN ||
+           (takes_power(use) && (hinted.kind == UNIT_POWER || hinted.kind == UNIT_ENERGY));
+}
+
+/* For a column that states no unit. A unit elsewhere in the file may be about something else, so it
+ * is pointed out and not applied. */
+static void doubt_plain_numbers(loader *l, const column_use *c)
+{
+    enum { RISES_MIN = 10 }; /* With no unit of energy to go by, it takes more to be sure. */
+    const series_file *file = c->file;
+    for (const unit_hint *hint = file->hints; hint < file->hints + file->hint_count; hint++) {
+        if (!would_change_values(hint->unit, c->use))
+            continue;
+        loader_notice(l, arena_format(l->memory,
+                                      "series %s is read as %s, as its column states no unit, but "
+                                      "line %zu says \"%s\"; put the unit in the column's name, or "
+                                      "give the series a scale, which is 1 if that is right",
+                                      c->source->name, unit_assumed(c), hint->line, hint->text));
+        break;
+    }
+    if (takes_power(c->use) && !c->source->states_counter && looks_like_counter(c, RISES_MIN))
+        loader_notice(l, arena_format(l->memory,
+                                      "series %s keeps rising, as a meter's running total does, "
+                                      "but is read as %s; give it counter: true or counter: false",
+                                      c->source->name, unit_assumed(c)));
 }
 
 /* A scale from kWh to Wh gives watts only where the rows are hours. */
@@ -129,18 +172,63 @@ bool choose_conversion(loader *l, const column_use *c, double scale, conversion 
                             given.kind == UNIT_ENERGY && !c->source->is_counter};
     else if (given.kind != UNIT_NONE)
         ask_for_scale(l, c);
-
+    else
+        doubt_plain_numbers(l, c);
     if (is_output && is_generator(c->use)) {
         out->factor = c->use.peak_w > 0 ? out->factor / c->use.peak_w : 0;
         loader_notice(l, arena_format(l->memory,
                                       "series %s is read as the output itself, whatever peakW is; "
-                                      "to try other sizes, give it the measured plant's peak",
+                                      "to try other sizes, give it the measured plant's peak, "
+                                      "in the column's own unit",
                                       c->source->name));
     }
     return !out->per_hour || isfinite(c->file->until_s[0]) ||
            fail_at(why, c->file->names.path, c->file->lines[0],
                    "\"%.60s\" is energy, but one row does not show for how long",
                    c->file->names.names[c->index]);
+}
+
+/* The values stay so low that they would make sense if the peak were meant in watts. */
+static bool peak_looks_like_watts(const column_use *c, double most)
+{
+    unit given = unit_of(c);
+    if (!is_generator(c->use) || !c->source->by_site || c->source->scale != 1 ||
+        (given.kind != UNIT_POWER && given.kind != UNIT_ENERGY))
+        return false;
+    bool per_row = given.kind == UNIT_ENERGY && !c->source->is_counter;
+    double watts_each = given.factor * (per_row ? HOUR_S / c->file->interval_s : 1);
+    return watts_each > 1.5 && most > 0 && most * watts_each <= 1;
+}
+
+void note_doubtful_values(loader *l, const column_use *c, double most)
+{
+    const char *name = c->source->name;
+    bool of_peak = c->use.signal == SW_GENERATION_W && c->use.peak_w > 1 && most > 2;
+    if (of_peak || (c->use.quantity == FEED_RENEWABLE_SHARE && most > 10))
+        loader_notice(l,
+                      arena_format(l->memory, "series %s goes far above 1, but %s reads it as %s",
+                                   name, c->use.key,
+                                   of_peak ? "a share of peakW; give the series its `peak`"
+                                           : "a fraction; for percentages, set scale: 0.01"));
+    if (peak_looks_like_watts(c, most))
+        loader_notice(l, arena_format(l->memory,
+                                      "series %s reaches only %.2g%% of its peak; a peak is not in "
+                                      "watts, but in the unit of the column's cells: %.40s",
+                                      name, 100 * most, c->file->columns[c->index].unit_text));
+    if (unit_of(c).kind == UNIT_NONE)
+        note_small_values(l, c->source, most, c->use);
+}
+
+/* A logger may write 0 while it cannot reach the meter. Unlike after a reset, the count then goes
+ * on from about where it was. Returns the row that it goes on in, or else `row`. */
+static size_t skip_dropout(const double *counts, size_t row_count, size_t row, double before)
+{
+    if (counts[row] != 0 || !(before > 0))
+        return row;
+    size_t next = row;
+    while (next < row_count && !(counts[next] > 0))
+        next++;
+    return next < row_count && counts[next] >= before && counts[next] <= 1.1 * before ? next : row;
 }
 
 /* What the meter counted between two readings is spread over the rows between them. A fall says
@@ -153,6 +241,8 @@ static void put_rates(const column_use *c, double *values)
         values[row] = NAN;
         if (isnan(counts[row]))
             continue;
+        for (size_t end = skip_dropout(counts, file->row_count, row, counts[known]); row < end;)
+            values[++row] = NAN;
         double span_s = file->time_s[row] - file->time_s[known];
         if (counts[row] >= counts[known] && (row == known + 1 || span_s <= c->source->max_gap_s))
             for (size_t between = known; between < row; between++)

@@ -21,6 +21,9 @@ typedef struct {
 /* `scale` is NaN if the series leaves it to the column's unit. Notes what it cannot convert. */
 bool choose_conversion(loader *l, const column_use *c, double scale, conversion *out, failure *why);
 
+/* Takes the largest value, once converted. Numbers in the wrong unit are valid, and would spoil
+ * every result. */
+void note_doubtful_values(loader *l, const column_use *c, double most);
 /* The values are NaN where there is none, and maxGap does not let the one before hold. */
 series_column converted_column(arena *memory, const column_use *c, conversion by);
 

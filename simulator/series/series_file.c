@@ -1,6 +1,8 @@
 #include "series/series_file.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,6 +88,39 @@ static bool allocate_columns(file_reader *r, failure *why)
     return true;
 }
 
+static void add_hint(file_reader *r, const char *text, size_t length, size_t line, bool is_unit)
+{
+    char plain[100];
+    snprintf(plain, sizeof plain, "%.*s", (int)length, text);
+    for (char *at = plain; (at = strpbrk(at, "\"\t|"));)
+        *at = ' ';
+    unit named = is_unit ? unit_parse(plain) : unit_of_name(plain);
+    series_file *out = r->out;
+    if ((is_unit ? named.kind == UNIT_UNKNOWN : unit_is_known(named)) &&
+        out->hint_count < UNIT_HINTS_MAX)
+        out->hints[out->hint_count++] = (unit_hint){arena_strdup(r->memory, plain), line, named};
+}
+
+/* Looks at the words in the first row of data, and at the titles. */
+static void find_unit_hints(file_reader *r)
+{
+    table *t = &r->table;
+    table_next_any(t);
+    for (size_t i = 0; i < t->row.count; i++) {
+        const char *cell = t->row.cells[i];
+        if (isalpha((unsigned char)*cell) && !cell_marks_missing(cell))
+            add_hint(r, cell, strlen(cell), t->row.line, i == r->layout.unit_column);
+    }
+    table_rewind(t);
+
+    const char *at = t->file->text;
+    for (size_t line = 1; line < t->header.line && *at; line++) {
+        size_t length = strcspn(at, "\r\n");
+        add_hint(r, at, length, line, false);
+        at += length + (strncmp(at + length, "\r\n", 2) == 0 ? 2 : at[length] != '\0');
+    }
+}
+
 static bool read_rows(file_reader *r, failure *why)
 {
     table *t = &r->table;
@@ -159,6 +194,8 @@ static bool read_table(file_reader *r, time_options options, failure *why)
         !check_size(&r->table, r->stamps.count, why))
         return false;
     gather_rows(r);
+    table_rewind(&r->table);
+    find_unit_hints(r);
     for (size_t i = 0; i < out->names.count; i++)
         series_column_summarise(&out->columns[i], out->row_count);
     return rows_find_intervals(&r->stamps, options.are_instants, r->memory, out, why);

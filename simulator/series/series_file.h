@@ -20,12 +20,23 @@ typedef struct {
     const char *first_mark, *fault;
 } series_column;
 
+/* A title, or a cell of words, that names a unit. Nothing says to which column it applies. */
+typedef struct {
+    const char *text;
+    size_t line;
+    unit unit;
+} unit_hint;
+
+enum { UNIT_HINTS_MAX = 8 };
+
 typedef struct {
     column_names names; /* Of all columns but those of the time. */
     series_column *columns;
     /* One more than each name's column, or NO_COLUMN if it has several. The names are folded, and
      * in the second they stop at a bracket. */
     name_index folded_names, folded_stems;
+    unit_hint hints[UNIT_HINTS_MAX];
+    size_t hint_count;
     const char *time_column;
     const char *zone_name; /* Of its local times; NULL if it has none. */
     bool assumed_utc;      /* It has times without an offset, and nothing says where they are. */
@@ -38,6 +49,7 @@ typedef struct {
     size_t *lines;
     bool evenly_spaced; /* Nine rows in ten follow the one before by interval_s. */
     double interval_s;
+    double common_s; /* The step of most rows, where too few keep it for gaps to be told. Else 0. */
 } series_file;
 
 bool series_file_recognise(const text_file *file);

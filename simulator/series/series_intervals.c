@@ -38,6 +38,7 @@ static void find_median(const double *time_s, size_t count, double *room, series
     for (size_t i = 0; i < count; i++)
         usual_count += are_alike(room[i], room[count / 2]);
     file->evenly_spaced = usual_count * 10 >= count * 9;
+    file->common_s = usual_count >= STEPS_IN_A_RUN && usual_count * 2 > count ? room[count / 2] : 0;
     file->interval_s = room[file->evenly_spaced ? count / 2 : count - 1];
 }
 
@@ -77,6 +78,7 @@ static void find_lengths(const double *time_s, size_t count, bool are_ends, seri
     find_median(time_s, count, lengths_s, file);
     bool has_intervals =
         find_usual_steps(time_s, count, file, lengths_s) * 10 >= count * 9 || file->evenly_spaced;
+    file->common_s = has_intervals ? 0 : file->common_s;
     fill_in(lengths_s, count, are_ends);
     fill_in(lengths_s, count, !are_ends);
     lengths_s[count] = has_intervals ? lengths_s[are_ends ? 0 : count - 1]

@@ -140,9 +140,15 @@ static bool refuse_order(const settling *s, const row_stamp *stamp, const row_st
                          failure *why)
 {
     double time_s = stamp->at.time_s, previous_s = previous->at.time_s;
+    if (time_s == previous_s && !s->reader->saw_time_of_day)
+        return fail_stamp(why, s, stamp,
+                          "the date is a duplicate of line %zu, and the rows have no time of day; "
+                          "numbered periods are not read, so add a column with each row's start, "
+                          "as 00:30",
+                          s->file->lines[previous->row]);
     const char *remedy = time_s == previous_s
                              ? "a series has one row for each time, and a column for each site"
-                             : "sort the rows by time";
+                             : "sort the rows by time, and keep only those of one meter or place";
     bool may_be_local = s->file->assumed_utc && previous_s - time_s < HOUR_S;
     return fail_stamp(why, s, stamp, "the time %s is %s line %zu; %s%s",
                       timestamp_format(time_s).text,

@@ -154,6 +154,10 @@ static bool read_written(time_reader *r, const char *text, written_time *out, fa
     const table *t = r->table;
     if (timestamp_parse_ordered(text, r->order, out) || parse_count(text, out))
         return true;
+    if (!text[strspn(text, " ")] && !table_row_has_number(&t->row))
+        return fail_row(why, t,
+                        "the row has no time and no number; of a header with several rows, keep "
+                        "only the names and the units");
     date_meanings meanings = timestamp_parse_either(text, out);
     if (meanings == NO_DATE) {
         size_t length = strlen(text);
@@ -252,6 +256,8 @@ bool time_reader_read(time_reader *r, row_stamp *out, failure *why)
         (has_part(r, TIME_HOUR) && !add_hour(r, out, why)))
         return false;
     out->end = text.end ? read_end(r, text.end, out->at) : (written_time){NAN};
+    r->saw_time_of_day = r->saw_time_of_day || has_part(r, TIME_HOUR) || strchr(text.start, ':') ||
+                         fmod(out->at.time_s, DAY_S) != 0;
     if (!has_part(r, TIME_HOUR) && fmod(out->at.time_s, DAY_S) == 0 && !out->at.has_offset)
         *(strstr(text.start, " 24:00") ? &r->saw_hour_24 : &r->saw_hour_0) = true;
     return out->at.has_offset || r->clock != CLOCK_LOCAL ||

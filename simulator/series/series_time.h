@@ -36,7 +36,7 @@ typedef struct {
     const table *table;
     const series_layout *layout;
     stamp_meaning stamps; /* As the user or the header says. */
-    bool saw_hour_0, saw_hour_24;
+    bool saw_hour_0, saw_hour_24, saw_time_of_day;
 
     date_order order;
     bool sought_order;

@@ -59,6 +59,7 @@ size_t label_rank(const char *name)
         "time",           "timestamp", "datetime",   "time UTC",   "timestamp UTC", "UTC timestamp",
         "datetime UTC",   "MTU",       "start",      "start time", "start date",    "period start",
         "interval start", "date",      "local time", "point time", "period end",    "interval end",
+        "UTC time",
     };
     char stem[TIME_TEXT_SIZE];
     size_t length = strcspn(name, "([");
@@ -73,15 +74,23 @@ size_t label_rank(const char *name)
 
 bool label_says_start(const char *label)
 {
-    return find_words(label, WORDS("start", "starting", "begin", "beginning", "from", "von"));
+    return find_words(label, WORDS("start", "starting", "begin", "beginning", "from", "von",
+                                   "début", "debut", "van"));
+}
+
+/* As in "DateTo" and "Valid to (UTC)", but not "Time converted to UTC". */
+static bool ends_with_to(const char *label)
+{
+    const char *after = find_words(label, WORDS("to"));
+    return after && strchr("([", after[strspn(after, " ")]);
 }
 
 bool label_says_end(const char *label)
 {
     return !label_says_start(label) &&
-           (names_alike(label, "to") || names_alike(label, "valid to") ||
-            find_words(label,
-                       WORDS("end", "ends", "ended", "ending", "HE", "until", "bis", "Ende")));
+           (ends_with_to(label) || names_alike(label, "valid to") ||
+            find_words(label, WORDS("end", "ends", "ended", "ending", "HE", "until", "stop", "bis",
+                                    "Ende", "fin", "eind", "einde", "eindtijd")));
 }
 
 bool label_says_date(const char *label)
@@ -106,6 +115,14 @@ bool label_says_local(const char *label)
                                    "CDT", "MST", "MDT", "PST", "PDT", "MEZ"));
 }
 
+/* Whether a sign of any kind, and then a digit, follow. */
+static bool starts_like_offset(const char *text)
+{
+    bool is_dash = !strncmp(text, "\u2212", 3) || !strncmp(text, "\u2013", 3);
+    size_t sign = is_dash ? 3 : *text == '+' || *text == '-';
+    return sign && isdigit((unsigned char)text[sign + strspn(text + sign, " ")]);
+}
+
 bool label_utc_offset(const char *label, double *offset_s)
 {
     *offset_s = 0;
@@ -114,6 +131,11 @@ bool label_utc_offset(const char *label, double *offset_s)
         return false;
     offset += strspn(offset, " ");
     int length = *offset == '+' || *offset == '-' ? (int)strspn(offset, "+-:0123456789") : 0;
+    /* "UTC + 1" is not UTC, "UTC+5.5" is not UTC+5, and "Etc/GMT-1" counts westwards. */
+    bool has_fraction = offset[length] && strchr(".,", offset[length]) &&
+                        isdigit((unsigned char)offset[length + 1]);
+    if (starts_like_offset(offset) && (length < 2 || has_fraction || strcasestr(label, "Etc/")))
+        return false;
     char midnight[TIME_TEXT_SIZE];
     snprintf(midnight, sizeof midnight, "1970-01-01T00:00%.*s", length > 1 ? length : 0, offset);
     double midnight_s;

@@ -17,7 +17,7 @@ bool label_says_hour(const char *label);
 bool label_says_utc(const char *label); /* With or without an offset. */
 bool label_says_local(const char *label);
 
-/* Reads "UTC" as 0 and "GMT+1" as 3600. False if it says neither. */
+/* Reads "UTC" as 0 and "GMT+1" as 3600. False if it says neither, or not clearly. */
 bool label_utc_offset(const char *label, double *offset_s);
 const char *label_zone_name(const char *label); /* Of "CET/CEST" and its like, or NULL. */
 date_order label_date_order(const char *label); /* Of "MM/DD/YYYY" and its like. */

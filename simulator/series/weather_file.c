@@ -8,6 +8,7 @@
 #include "text/names.h"
 
 enum { EPW_OFFSET_CELL = 8, TMY3_OFFSET_CELL = 3, EPW_COLUMNS_MIN = 22, TMY3_MISSING = -9900 };
+enum { EPW_LOCATION_WITHIN = 512 }; /* Bytes, which leave room for a title. */
 
 /* Radiation is in Wh/m2 for the hour, which is its mean in W/m2. */
 static const char *const epw_names[] = {"Year",
@@ -51,20 +52,32 @@ static const double epw_missing[COUNT_OF(epw_names)] = {
     9999, 9999,  9999, 9999, 999900, 999900, 999900, 0,    999, 999,    99,   99,
     9999, 99999, 0,    0,    999,    0.999,  999,    99,   999, 999,    99};
 
-static bool is_wide_title(const table_row *row, const table_row *below, const void *cell)
+typedef struct {
+    size_t cell, header_line;
+} offset_place;
+
+static bool read_hours(const table_row *row, size_t cell, double *hours)
 {
-    (void)below;
-    return row->line == 1 && row->count > *(const size_t *)cell;
+    return cell < row->count && number_parse_typed(row->cells[cell], hours) && fabs(*hours) <= 14;
 }
 
-/* The first line describes the place. */
-static void read_offset(const text_file *file, size_t cell, weather_file *out)
+static bool describes_place(const table_row *row, const table_row *below, const void *a_place)
+{
+    (void)below;
+    const offset_place *place = a_place;
+    double hours;
+    return row->line < place->header_line && read_hours(row, place->cell, &hours);
+}
+
+/* The line that describes the place comes first, unless a spreadsheet or a person has added one. */
+static void read_offset(const table *t, size_t cell, weather_file *out)
 {
     table title;
     double hours = 0;
-    out->has_offset = table_open_where(&title, file, is_wide_title, &cell) &&
-                      number_parse_typed(title.header.cells[cell], &hours) && fabs(hours) <= 14;
-    out->offset_s = out->has_offset ? hours * HOUR_S : 0;
+    const offset_place place = {cell, t->header.line};
+    out->has_offset = table_open_where(&title, t->file, describes_place, &place) &&
+                      read_hours(&title.header, cell, &hours);
+    out->offset_s = hours * HOUR_S;
     table_close(&title);
 }
 
@@ -72,14 +85,15 @@ bool weather_open_epw(table *t, const text_file *file, weather_file *out)
 {
     static const char *const last_title[] = {"DATA PERIODS", NULL};
     *t = (table){0};
-    if (strncmp(file->text + (*file->text == '"'), "LOCATION", strlen("LOCATION")) != 0 ||
+    if (!memmem(file->text, strnlen(file->text, EPW_LOCATION_WITHIN), "LOCATION",
+                strlen("LOCATION")) ||
         !table_open(t, file, last_title))
         return false;
     t->columns.names = epw_names;
     t->columns.count = COUNT_OF(epw_names);
     t->required_count = EPW_COLUMNS_MIN;
     *out = (weather_file){WEATHER_EPW, .marks_ends = true};
-    read_offset(file, EPW_OFFSET_CELL, out);
+    read_offset(t, EPW_OFFSET_CELL, out);
     return true;
 }
 
@@ -101,7 +115,7 @@ weather_file weather_file_of(const table *t)
     size_t size = (size_t)(t->first.at - titles);
     if (is_tmy3(&t->columns)) {
         found = (weather_file){WEATHER_TMY3, .marks_ends = true};
-        read_offset(t->file, TMY3_OFFSET_CELL, &found);
+        read_offset(t, TMY3_OFFSET_CELL, &found);
     } else if (memmem(titles, size, "\nmonth,year", 11) && memmem(titles, size, "time(UTC)", 9)) {
         found.format = WEATHER_PVGIS; /* It lists the year from which each month was taken. */
     }

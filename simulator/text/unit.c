@@ -166,12 +166,16 @@ static unit unit_around(const word_list *words, int index, int *first, int *last
         *first = -1; /* It is never the whole text. */
         found = unit_ending(word);
     }
+    if (found.kind == UNIT_POWER && is_among(word_at(words, index + 1), " h hr hrs hour hours ")) {
+        found.kind = UNIT_ENERGY;
+        ++*last;
+    }
     /* "5 kW" is a plant's size. */
     const char *before = word_at(words, index - 1);
     if (!unit_is_known(found) || (*before && !before[strspn(before, "0123456789")]))
         return found.kind == UNIT_UNKNOWN ? found : no_unit;
-    if (*word_at(words, index + 1) == '/')
-        return ratio_of(found, word_at(words, *last = index + 2));
+    if (*word_at(words, *last + 1) == '/')
+        return ratio_of(found, word_at(words, *last += 2));
     if (*before == '/' && found.kind == UNIT_ENERGY) {
         *first = index - 1;
         return per_energy(words, first, found.factor < 1 ? 1e6 : found.factor);
@@ -179,7 +183,7 @@ static unit unit_around(const word_list *words, int index, int *first, int *last
     if (*before == '/' && is_currency(word_at(words, index - 2)))
         return unknown_unit;
     /* Elsewhere than at the end, it is as likely to mean west. */
-    return strcasecmp(word, "W") == 0 && index + 1 < words->count ? no_unit : found;
+    return strcasecmp(word, "W") == 0 && *last + 1 < words->count ? no_unit : found;
 }
 
 /* Sets *is_whole if there are no other words. Units that disagree give an unknown one. */
@@ -212,6 +216,28 @@ unit unit_parse(const char *text)
     return !*text ? no_unit : is_whole && found.kind != UNIT_NONE ? found : unknown_unit;
 }
 
+static bool ends_with(const char *word, const char *ending)
+{
+    return strlen(word) >= strlen(ending) &&
+           strcasecmp(word + strlen(word) - strlen(ending), ending) == 0;
+}
+
+/* As "kWhDelivered", "Phase 1 W" and "price_cents" do, though none says for sure which unit. */
+static bool mentions_unit(const char *name)
+{
+    word_list words;
+    split_words(name, strlen(name), &words);
+    for (int i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        if (strstr(word, "kW") || strstr(word, "KW") || strstr(word, "MW") ||
+            strcasestr(word, "kwh") || strcasestr(word, "mwh") || ends_with(word, "kw") ||
+            ends_with(word, "mw") || ends_with(word, "wh") || ends_with(word, "watts") ||
+            (words.count > 1 && word[1] && is_cents(word)))
+            return true;
+    }
+    return words.count > 1 && is_among(words.items[words.count - 1], " W F p ");
+}
+
 unit unit_of_name(const char *name)
 {
     enum { BRACKETS_MAX = 8 };
@@ -230,7 +256,9 @@ unit unit_of_name(const char *name)
     /* A name that is only "C" or "EUR" is not a unit. */
     bool is_label = is_whole && (outside.kind == UNIT_MONEY || strlen(name) == 1) &&
                     outside.kind != UNIT_POWER && outside.kind != UNIT_SHARE;
-    return outside.kind == UNIT_NONE || is_label ? found : outside;
+    if (outside.kind != UNIT_NONE && !is_label)
+        return outside;
+    return found.kind == UNIT_NONE && mentions_unit(name) ? unknown_unit : found;
 }
 
 static size_t blank_length(const char *at)

@@ -30,7 +30,7 @@ static inline bool unit_is_known(unit u)
 /* For a text that is nothing but a unit, such as "kW" or "[ct/kWh]". */
 unit unit_parse(const char *text);
 /* For a name such as "Power (kW)", "Import kWh" or "price_eur_per_mwh". Anything else in brackets
- * is an unknown unit. */
+ * is an unknown unit, and so is one that the name only hints at. */
 unit unit_of_name(const char *name);
 
 enum { AMOUNT_PART_SIZE = 48 };

@@ -151,6 +151,7 @@ static void test_tables_as_people_write_them(void **state)
         {"cpu,watts\n" LINE_ROWS, "--name=a", ""},
         {"cpu,watts\n" LINE_ROWS "0.5,\nNaN,150\n0.5,0\n", "--name=a", "most often of watts: 3"},
         {"cpu,draw\n" LINE_ROWS, "--column=watts=draw", ""},
+        {"cpu,kVA\n" LINE_ROWS, "--column=watts=kVA", "is read as watts: kVA"},
         {"cpu,watts\n" LINE_ROWS "55,150\n.5,-1\n.5,65535\n0,1\n.2,unavailable\n", "--name=a",
          "a like load: 4"},
         {"cpu,watts\n" LINE_ROWS "Total,1460\nAverage,146\n", "--name=a", ""},

@@ -58,6 +58,17 @@ static void test_layouts(void **state)
          "3\n"},
         {"an end's name in capitals", "2025-06-20T00:00Z", "a",
          "INTERVALENDTIME_GMT,a\n2025-06-20 01:00,1\n2025-06-20 02:00,2\n2025-06-20 03:00,3\n"},
+        {"an end named To", "2025-06-20T00:00Z", "a",
+         "DateTo (UTC),a\n2025-06-20 01:00,1\n2025-06-20 02:00,2\n2025-06-20 03:00,3\n"},
+        {"an end named in French", "2025-06-20T00:00Z", "a",
+         "Date de fin,a\n2025-06-20 01:00,1\n2025-06-20 02:00,2\n2025-06-20 03:00,3\n"},
+        {"a to that names no end", "2025-06-20T00:00Z", "a",
+         "Time converted to UTC,a\n2025-06-20 00:00,1\n2025-06-20 01:00,2\n2025-06-20 02:00,3\n"},
+        {"UTC beside local time", "2025-06-20T00:00Z", "a",
+         "Local Time,UTC Time,a\nx,2025-06-20 00:00,1\nx,2025-06-20 01:00,2\nx,2025-06-20 "
+         "02:00,3\n"},
+        {"an offset that is not UTC", "2025-06-20T00:00-05:00", "a" CHICAGO,
+         "Time (UTC\u221205:00),a\n2025-06-20 00:00,1\n2025-06-20 01:00,2\n2025-06-20 02:00,3\n"},
         {"a name that only looks like an end's", "2025-06-20T00:00Z", "a",
          "CalendarDate,a\n2025-06-20 00:00,1\n2025-06-20 01:00,2\n2025-06-20 02:00,3\n"},
         {"an end's name overruled", "2025-06-20T00:00Z", "a, stamps: start",
@@ -106,6 +117,13 @@ static void test_layouts(void **state)
          "Date (MM/DD/YYYY),Time (HH:MM),GHI (W/m^2),GHI source\n01/01/1988,01:00,3,?\n"
          "01/01/1988,02:00,9,1\n01/01/1988,03:00,9,1\n01/01/1988,04:00,9,1\n"
          "12/31/1995,22:00,9,1\n12/31/1995,23:00,1,1\n12/31/1995,24:00,2,1\n"},
+        {"TMY3 below a title", "2025-01-01T00:00-07:00", "GHI",
+         "Our roof,,,\n000000,TESTVILLE,CO,-7.0,40.0,-105.0,1600\n"
+         "Date (MM/DD/YYYY),Time (HH:MM),GHI "
+         "(W/m^2)\n01/01/1988,01:00,1\n01/01/1988,02:00,2\n01/01/1988,03:00,3\n"},
+        {"EPW below a spreadsheet's line", "2025-06-20T10:00-07:00", "GHI",
+         "sep=,\n" EPW_TITLES EPW_ROW("1991,6,20,11", "1") EPW_ROW("1991,6,20,12", "2")
+             EPW_ROW("1991,6,20,13", "3")},
         {"EPW", "2025-06-20T10:00-07:00", "GHI",
          EPW_TITLES EPW_ROW("1991,6,20,11", "1") EPW_ROW("1991,6,20,12", "2")
              EPW_ROW("1991,6,20,13", "3")},
@@ -137,6 +155,12 @@ static void test_refusals(void **state)
         {"a", "date,hour,a\n2025-06-20,24,1\n2025-06-20,25,1\n", "c.csv:3: only the day on which"},
         {"a", "date,hour,a\n2025-06-20,0,1\n2025-06-20,26,1\n",
          "c.csv:3: hour must be a whole number"},
+        {"a", "Settlement Date,Settlement Period,a\n2025-06-20,1,1\n2025-06-20,2,1\n",
+         "c.csv:3: the date is a duplicate of line 2, and the rows have no time of day"},
+        {"Power", ";Yield;Power\n;Counter;Analog\ndd.MM.yyyy HH:mm;kWh;kW\n20.06.2025 00:00;7;1\n",
+         "of a header with several rows, keep only the names and the units"},
+        {"Pac", "Time;Yield;Pac\n;Counter;Analog\n;kWh;kW\n20.06.2025 00:00;7;1\n",
+         "c.csv:3: the row has no time and no number"},
         {"a, stamps: middle", "time,a\n", "stamps must be start or end"},
         {"a, timeColumn: when", "time,a\n2025-06-20,1\n", "a header with a \"when\" column"},
         {"a", "end,a\n2025-06-20 01:00,1\n", "one row does not show how long"},

@@ -205,11 +205,18 @@ static void test_files_columns_and_peaks_by_site(void **state)
 
 static void test_doubts_become_notices(void **state)
 {
+#define DAYLIGHT_ONLY                                                                           \
+    "time,a\n2024-05-31T14:00Z,1\n2024-05-31T15:00Z,1\n2024-05-31T16:00Z,1\n2024-05-31T17:00Z," \
+    "1\n" T2 ",1\n"
     static const struct {
         const char *csv, *override, *notice;
     } rows[] = {
         {"time,a\n2024-06-01 00:00,1\n", NULL, "times without an offset, which are taken as UTC"},
         {"time,a\n2024-06-01 00:00,1\n", "series.c.timeZone=UTC", NULL},
+        {"time (UTC+5.5),a\n2024-06-01 00:00,1\n", NULL, "taken as UTC"},
+        {"time (Etc/GMT-1),a\n2024-06-01 00:00,1\n", NULL, "taken as UTC"},
+        {DAYLIGHT_ONLY, NULL, "a row every 1 h, but line 5 holds for 9 h"},
+        {DAYLIGHT_ONLY, "series.c.maxGap=9h", NULL},
         {"time (UTC),a\n2024-06-01 00:00,1\n", NULL, NULL},
         {"time,a\n" T0 ",1\n", "sites.a.grid.carbon=5", "series c has no effect"},
         {"time,a\n" T0 ",55\n", "sites.a.grid.renewableShare=c", "for percentages, set scale"},

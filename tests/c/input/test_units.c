@@ -1,6 +1,7 @@
 /* Units in names and cells, energy for intervals, and counters. */
 #include <stdlib.h>
 
+#include "base/arena.h"
 #include "loading.h"
 #include "text/unit.h"
 
@@ -56,6 +57,13 @@ static void test_units_in_names(void **state)
         {"GHI (W/m^2)", UNIT_UNKNOWN, 1},
         {"Apparent kVA", UNIT_UNKNOWN, 1},
         {"Roof (5 kW)", UNIT_UNKNOWN, 1},
+        {"Energy (kilowatt-hours)", UNIT_ENERGY, 1e3},
+        {"Energy (W h)", UNIT_ENERGY, 1},
+        {"Rate (cents per kW hour)", UNIT_PRICE, 10},
+        {"Channel 1 kWh", UNIT_UNKNOWN, 1},
+        {"kWhDelivered", UNIT_UNKNOWN, 1},
+        {"POWERKW", UNIT_UNKNOWN, 1},
+        {"price_cents", UNIT_UNKNOWN, 1},
         {"Solar W roof", UNIT_NONE, 1},
         {"SpotPriceEUR", UNIT_NONE, 1},
         {"AU-NSW", UNIT_NONE, 1},
@@ -113,6 +121,21 @@ static void test_conversions(void **state)
          "series.c={file: c.csv, counter: true, maxGap: 2h}", 1500, 1500},
         {"time,a (kWh)\n" T0 ",70\n" T1 ",71\n" T2 ",0\n" T3 ",3\n", AS_LOAD,
          "series.c={file: c.csv, counter: true, maxGap: 2h}", 1000, 1000},
+        {"time,a (kWh)\n" T0 ",70\n" T1 ",0\n" T2 ",73\n" T3 ",73\n", AS_LOAD,
+         "series.c={file: c.csv, counter: true, maxGap: 2h}", 1500, 1500},
+        {"time,a,Read Type\n" T0 ",2,Active Import Interval (kW)\n", AS_LOAD, NULL, 2, 2,
+         "line 2 says \"Active Import Interval (kW)\""},
+        {"time,a,Read Type\n" T0 ",2,Import (kW)\n", AS_LOAD, "series.c.scale=1000", 2000, 2000},
+        {"time,a,Unit\n" T0 ",2,therms\n", AS_LOAD, NULL, 2, 2, "line 2 says \"therms\""},
+        {"Site,Hall\r\n\"Unit\",\"kWh\"\r\ntime,a\r\n" T0 ",2\r\n", AS_LOAD, NULL, 2, 2,
+         "line 2 says"},
+        {"# Load in W\ntime,a\n" T0 ",2\n", AS_LOAD, NULL, 2, 2},
+        {"time,a\n" T0 ",0.25\n", AS_PRICE, NULL, 0.25, 0.25, "scale: 1000 if it is money per kWh"},
+        {"time,a\n" T0 ",0.25\n", AS_PRICE, "series.c.scale=1", 0.25, 0.25},
+        {"", AS_PRICE, "series.c={tariff: {timeZone: UTC, default: 0.25, windows: []}}", 0.25, 0.25,
+         "stays below 1"},
+        {"time,a (kW)\n" T0 ",2\n", AS_SOLAR, "series.c.peak=4000", 0.0005, 0.0005,
+         "a peak is not in watts"},
         {"time,a (hp)\n" T0 ",2\n", AS_LOAD, NULL, 2, 2, "in \"(hp)\", so it is read as W"},
         {"time,a\n" T0 ",2 hp\n" T2 ",3 hp\n", AS_LOAD, NULL, 2, 2, "give it a scale"},
         {"time,a (kW)\n" T0 ",2\n", AS_PRICE, NULL, 2, 2, "read as money per MWh"},
@@ -164,6 +187,23 @@ static void test_refusals(void **state)
                        rows[i].message);
 }
 
+static void test_a_counter_without_a_unit_gets_a_note(void **state)
+{
+    arena *memory = arena_new();
+    const char *csv = "time,a\n";
+    for (int hour = 0; hour < 12; hour++)
+        csv = arena_format(memory, "%s2024-06-01T%02d:00Z,%d\n", csv, hour, 7200 + hour);
+    for (int is_stated = 0; is_stated < 2; is_stated++) {
+        scenario *s = load_path(with_series(*state, csv),
+                                SET(AS_LOAD, is_stated ? "series.c.counter=false" : NULL));
+        assert_int_equal(s->notice_count, !is_stated);
+        if (!is_stated)
+            assert_contains(s->notices[0], "counter: true");
+        scenario_free(s);
+    }
+    arena_free(memory);
+}
+
 static void test_a_limit_holds_only_where_its_file_has_one(void **state)
 {
     const char *path = with_series(*state, "start,end,a (kW)\n"
@@ -183,6 +223,7 @@ int main(void)
         cmocka_unit_test(test_units_in_names),
         scratch_test(test_conversions),
         scratch_test(test_refusals),
+        scratch_test(test_a_counter_without_a_unit_gets_a_note),
         scratch_test(test_a_limit_holds_only_where_its_file_has_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
