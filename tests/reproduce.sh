@@ -50,3 +50,11 @@ expected="$(kilograms pack) +$(kilograms marginal) +$(kilograms marginal "${paus
 expected+=" +$(kilograms marginal "${pause[@]}" --set workload.maxScale=2 --set workload.scaleEfficiency=0.8)"
 tail -n 5 "$work/printed"
 check "the table is the reference scenario's" grep --extended-regexp "^kg CO2 +$expected$" "$work/printed"
+
+# vary FLAG...
+vary() {
+	SUNWARD=$sunward DOWNLOADS=$work/downloads examples/paper/tables.sh training "$@" >"$work/printed"
+}
+check "a run can be cut short" vary --set duration=2d
+check "and says what it left undone" grep "^Pause: .* did not do the same work" "$work/printed"
+check "--out is refused, not ignored" exits_with 2 vary --out "$work/out"

@@ -63,21 +63,27 @@ training() {
 	local inputs=(--set "series.carbon={$(download california-2024.csv)}" --set "workload={$(download gpu-jobs.csv)}")
 	local pause=(--set workload.pausable=true --set workload.resumeTime=10m)
 	local scale=(--set workload.maxScale=2 --set workload.scaleEfficiency=0.8)
+	if [[ " $* " == *" --out"[\ =]* ]]; then
+		echo "tables.sh: training compares several runs, and takes no --out" >&2
+		exit 2
+	fi
 	work=$(mktemp -d)
 	trap 'rm -rf "$work"' EXIT
 	{
-		simulate training pack "${inputs[@]}" "$@" --out "$work/1"
-		simulate training marginal "${inputs[@]}" "$@" --out "$work/2"
-		simulate training marginal "${inputs[@]}" "${pause[@]}" "$@" --out "$work/3"
-		simulate training marginal "${inputs[@]}" "${pause[@]}" "${scale[@]}" "$@" --out "$work/4"
+		simulate training pack,marginal "${inputs[@]}" "$@" --out "$work/1"
+		simulate training pack,marginal "${inputs[@]}" "${pause[@]}" "$@" --out "$work/2"
+		simulate training pack,marginal "${inputs[@]}" "${pause[@]}" "${scale[@]}" "$@" --out "$work/3"
 	} >/dev/null
-	jq --raw-output --slurp 'map(.policies[]) | .[0].carbon_g as $at_once
+	jq --raw-output --slurp '[.[0].policies.pack, .[].policies.marginal] | .[0].carbon_g as $at_once
 		| ["", "At once", "Wait", "Pause", "Scale"],
 		["kg CO2", (.[].carbon_g / 1e3 | round)],
 		["Saved", "", (.[1:][] | "\(100 - 100 * .carbon_g / $at_once | round)%")],
 		["Late jobs", .[].deadlines_missed],
-		["Cluster full", (.[] | "\(.cluster_full_pct | round)%")] | @tsv' "$work"/[1-4]/summary.json |
+		["Cluster full", (.[] | "\(.cluster_full_pct | round)%")] | @tsv' "$work"/[1-3]/summary.json |
 		awk -F'\t' '{printf "%-12s%9s%9s%9s%9s\n", $1, $2, $3, $4, $5}'
+	# A run that leaves work undone only seems to save.
+	jq --raw-output --slurp '[["Wait", "Pause", "Scale"], .] | transpose[]
+		| "\(.[0]): \(.[1].caveats[])"' "$work"/[1-3]/summary.json
 }
 
 placement=default,pack,surplus,carbon,marginal
