@@ -19,6 +19,8 @@ BEGIN {
     }
 }' > sun.csv
 
+# The paper gives no shares of sizes. These are 8:4:2:1, which fills three servers and part of a
+# fourth, as its ff2 does. The run times add up to about its 950 hours.
 # 600 short, 200 medium and 200 long VMs in random order, all there from the start. The generator
 # is Park and Miller's, which gives the same numbers in every awk.
 awk 'function below(limit) {
