@@ -13,12 +13,6 @@ static int by_start(const void *left, const void *right)
     return (a->pod > b->pod) - (a->pod < b->pod);
 }
 
-bool result_from_stays(const scenario *s, const char *policy, const run_stay *stays,
-                       size_t stay_count, bool keep_steps, run_result *out, failure *why)
-{
-    return result_from_history(s, policy, stays, stay_count, NULL, 0, keep_steps, out, why);
-}
-
 bool result_from_history(const scenario *s, const char *policy, const run_stay *stays,
                          size_t stay_count, const run_node_change *changes, size_t change_count,
                          bool keep_steps, run_result *out, failure *why)

@@ -168,10 +168,8 @@ typedef struct {
 } run_result;
 
 /* Books stays that were seen elsewhere, as by a live replay, with the physics of an offline run.
- * Reads their pod, node, start_s and end_s, in any order. */
-bool result_from_stays(const scenario *s, const char *policy, const run_stay *stays,
-                       size_t stay_count, bool keep_steps, run_result *out, failure *why);
-/* Likewise, with nodes that slept. Their changes come in order of time. */
+ * Reads their pod, node, start_s and end_s, in any order. The changes of nodes that slept come in
+ * order of time. */
 bool result_from_history(const scenario *s, const char *policy, const run_stay *stays,
                          size_t stay_count, const run_node_change *changes, size_t change_count,
                          bool keep_steps, run_result *out, failure *why);

@@ -34,10 +34,8 @@ bool engine_feed_sites(engine *e)
 
 uint32_t engine_site_named(const engine *e, const char *name)
 {
-    for (uint32_t i = 0; i < e->scenario->site_count; i++)
-        if (strcmp(e->scenario->sites[i].name, name) == 0)
-            return i;
-    return UINT32_MAX;
+    const scenario_site *site = scenario_site_named(e->scenario, name);
+    return site ? (uint32_t)(site - e->scenario->sites) : UINT32_MAX;
 }
 
 static double next_arrival_s(const engine *e)

@@ -24,12 +24,10 @@ static const char *site_named(site_names *all, const char *name)
     return all->names[all->count++] = arena_strdup(all->job->memory, name);
 }
 
-static double pue_of(const scenario *s, const char *site)
+static double pue_of(const scenario *s, const char *name)
 {
-    for (size_t i = 0; s && i < s->site_count; i++)
-        if (strcmp(s->sites[i].name, site) == 0)
-            return s->sites[i].microgrid.pue;
-    return 0;
+    const scenario_site *site = s ? scenario_site_named(s, name) : NULL;
+    return site ? site->microgrid.pue : 0;
 }
 
 static sw_usage saving_from(sqlite3_stmt *row, int first)

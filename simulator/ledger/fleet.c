@@ -227,10 +227,8 @@ static uint32_t site_of(const scenario *s, const fleet_node *node)
 {
     if (!node->site || !*node->site)
         return node->planned ? node->planned->site : NOT_METERED;
-    for (uint32_t i = 0; i < s->site_count; i++)
-        if (strcmp(s->sites[i].name, node->site) == 0)
-            return i;
-    return NOT_METERED;
+    const scenario_site *site = scenario_site_named(s, node->site);
+    return site ? (uint32_t)(site - s->sites) : NOT_METERED;
 }
 
 static const scenario_node_type *type_of(const scenario *s, const fleet_node *node)

@@ -232,6 +232,14 @@ void scenario_free(scenario *s)
         arena_free(s->memory);
 }
 
+const scenario_site *scenario_site_named(const scenario *s, const char *name)
+{
+    for (size_t i = 0; i < s->site_count; i++)
+        if (strcmp(s->sites[i].name, name) == 0)
+            return &s->sites[i];
+    return NULL;
+}
+
 void scenario_print_notices(const scenario *s)
 {
     for (size_t i = 0; i < s->notice_count; i++)

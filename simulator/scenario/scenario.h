@@ -179,6 +179,9 @@ bool scenario_from_settings(const struct setting *root, given_series given, stru
                             scenario **out, failure *why);
 void scenario_free(scenario *s); /* Accepts NULL. */
 
+/* NULL if it has no such site. */
+const scenario_site *scenario_site_named(const scenario *s, const char *name);
+
 /* Prints each notice on a line of standard error. */
 void scenario_print_notices(const scenario *s);
 

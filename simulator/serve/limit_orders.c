@@ -1,7 +1,6 @@
 #include "serve/limit_orders.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "ledger/hand_limits.h"
 #include "ledger/room.h"
@@ -47,14 +46,6 @@ void limit_orders_close(const exchange *x)
         readings_release(s->sites[i].limit.by_hand);
 }
 
-static const scenario_site *site_named(const scenario *s, const char *name)
-{
-    for (size_t i = 0; i < s->site_count; i++)
-        if (strcmp(s->sites[i].name, name) == 0)
-            return &s->sites[i];
-    return NULL;
-}
-
 /* Those that ended before kept_from_s are needed by neither the books nor a ramp. */
 static readings changed_by(const readings *before, sw_limit order, double kept_from_s)
 {
@@ -74,7 +65,7 @@ static readings changed_by(const readings *before, sw_limit order, double kept_f
 static const scenario_site *apply(sw_hand_limits *answer, exchange *x, const sw_hand_limit *given)
 {
     live_books *books = x->books;
-    const scenario_site *site = site_named(books->scenario, given->site);
+    const scenario_site *site = scenario_site_named(books->scenario, given->site);
     if (!site) {
         snprintf(answer->problem, sizeof answer->problem, "serve has no site named \"%.80s\"",
                  given->site);

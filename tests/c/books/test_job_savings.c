@@ -79,7 +79,7 @@ static run_result book_offline(const scenario *s, const example *e)
                                         .member = member};
     run_result run;
     failure why;
-    assert_true(result_from_stays(s, "given", stays, count, true, &run, &why));
+    assert_true(result_from_history(s, "given", stays, count, NULL, 0, true, &run, &why));
     return run;
 }
 

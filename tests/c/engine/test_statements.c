@@ -70,8 +70,8 @@ static void test_requests_beyond_a_node_count_as_the_node(void **state)
     scenario *s = scratch_scenario(*state, SCENARIO, HEADER "huge,team,,0,3600,1,1,1,,0,0,0,\n");
     s->workload.pods[0].memory_gib = 9000;
     run_result run;
-    assert_true(
-        result_from_stays(s, "seen", &(run_stay){.end_s = 3600}, 1, false, &run, &(failure){0}));
+    assert_true(result_from_history(s, "seen", &(run_stay){.end_s = 3600}, 1, NULL, 0, false, &run,
+                                    &(failure){0}));
     assert_int_equal(run.stays[0].doubts, SW_DOUBT_REQUESTS);
     assert_near(run.stays[0].usage.energy_wh, 10 + 64, 1e-9);
     result_release(&run);

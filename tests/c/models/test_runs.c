@@ -143,7 +143,8 @@ static void test_quality_of_service(void **state)
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         run_result r;
         failure why;
-        assert_true(result_from_stays(s, "seen", rows[i].stays, rows[i].count, false, &r, &why));
+        assert_true(
+            result_from_history(s, "seen", rows[i].stays, rows[i].count, NULL, 0, false, &r, &why));
         if (fabs(r.service.quality - rows[i].quality) > 1e-9)
             fail_msg("%s: %g", rows[i].name, r.service.quality);
         result_release(&r);

@@ -251,7 +251,7 @@ static void test_a_live_comparison_says_so(void **state)
     assert_true(scenario_load(two_sites_write(dir), NULL, 0, &s, &why));
     const run_stay seen[] = {{.pod = 0, .node = 1, .start_s = 2, .end_s = 7202}};
     run_result result;
-    assert_true(result_from_stays(s, "stock", seen, 1, true, &result, &why));
+    assert_true(result_from_history(s, "stock", seen, 1, NULL, 0, true, &result, &why));
     const comparison runs = {.scenario = s, .results = &result, .result_count = 1, .live = true};
 
     FILE *table = must_have(fopen(scratch_path(dir, "table"), "w"));

@@ -97,7 +97,7 @@ static run_result book_offline(rig *r, const script *s, double duration_s)
     scenario *offline = scratch_scenario(r->dir, yaml, trace_csv);
     run_result result;
     failure why;
-    if (!result_from_stays(offline, "live", s->stays, s->count, false, &result, &why))
+    if (!result_from_history(offline, "live", s->stays, s->count, NULL, 0, false, &result, &why))
         fail_msg("%s", why.message);
     scenario_free(offline);
     return result;
