@@ -166,6 +166,8 @@ bool describe_series(const text_file *text, time_options times, arena *memory, c
         else
             json_put_text(words, NULL, file.names.names[i]);
     }
+    if (file.mixed_note)
+        json_put_texts(out, "notices", &file.mixed_note, 1);
     return true;
 }
 

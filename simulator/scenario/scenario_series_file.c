@@ -226,6 +226,9 @@ static bool open_for_site(loader *l, const series_source *source, const site_ide
                                           "series %s has times without an offset, which are taken "
                                           "as UTC; its timeZone can say otherwise",
                                           source->name));
+        if (in_run->file->mixed_note)
+            loader_notice(l, arena_format(l->memory, "series %s may mix several quantities: %s",
+                                          source->name, in_run->file->mixed_note));
         *known = in_run;
     }
     *out = *known;

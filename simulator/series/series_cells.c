@@ -1,5 +1,6 @@
 #include "series/series_cells.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -147,4 +148,6 @@ void cell_reader_read(cell_reader *r, size_t row)
         for (size_t i = 0; column->unit.kind == UNIT_UNKNOWN && *r->last_text && i < row; i++)
             column->values[i] = NAN;
     }
+    if ((column->fault || isalpha((unsigned char)*text)) && *text && !cell_marks_missing(text))
+        row_labels_add(&r->labels, text, r->table->row.line, r->memory);
 }

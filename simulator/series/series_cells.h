@@ -3,6 +3,7 @@
 #define SIMULATOR_SERIES_SERIES_CELLS_H
 
 #include "series/series_file.h"
+#include "series/series_labels.h"
 
 typedef struct {
     const table *table;
@@ -16,6 +17,7 @@ typedef struct {
     char last_text[AMOUNT_PART_SIZE];
     unit last;
     const char *as_no_number; /* The fault in its first cell with an unknown unit. */
+    row_labels labels;
 } cell_reader;
 
 /* Takes a reader whose first five members are set. */

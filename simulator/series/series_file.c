@@ -185,12 +185,40 @@ void series_column_summarise(series_column *column, size_t row_count)
     column->most = least <= most ? most : NAN;
 }
 
+/* Even rows are those of one series, whatever flags or tariff periods stand beside them, unless a
+ * column's name says otherwise. */
+static const char *note_mixing(const file_reader *r, bool is_uneven)
+{
+    const series_file *out = r->out;
+    for (size_t i = 0; i < out->names.count; i++) {
+        const row_labels *labels = &r->cells[i].labels;
+        bool is_words = out->columns[i].fault && r->cells[i].cell != r->layout.unit_column;
+        if (labels->second && (label_names_quantity(out->names.names[i]) ||
+                               (is_uneven && is_words && !out->columns[i].has_numbers &&
+                                row_labels_take_turns(labels, out->row_count))))
+            return arena_format(r->memory,
+                                "column \"%.40s\" has both \"%.60s\" and, on line %zu, "
+                                "\"%.60s\", but all rows are read as one series; keep only the "
+                                "rows of one quantity, or remove that column if they all are",
+                                out->names.names[i], labels->first, labels->second_line,
+                                labels->second);
+    }
+    return NULL;
+}
+
+static bool settle_times(file_reader *r, time_options options, failure *why)
+{
+    if (rows_settle_times(&r->times, options, &r->stamps, r->out, why))
+        return true;
+    const char *note = note_mixing(r, false);
+    return note && fail_input(why, "%s. Also, %s", why->message, note);
+}
+
 static bool read_table(file_reader *r, time_options options, failure *why)
 {
     series_file *out = r->out;
     if (!time_reader_start(&r->times, &r->table, &r->layout, options, r->memory, why) ||
-        !allocate_columns(r, why) || !read_rows(r, why) ||
-        !rows_settle_times(&r->times, options, &r->stamps, out, why) ||
+        !allocate_columns(r, why) || !read_rows(r, why) || !settle_times(r, options, why) ||
         !check_size(&r->table, r->stamps.count, why))
         return false;
     gather_rows(r);
@@ -198,7 +226,10 @@ static bool read_table(file_reader *r, time_options options, failure *why)
     find_unit_hints(r);
     for (size_t i = 0; i < out->names.count; i++)
         series_column_summarise(&out->columns[i], out->row_count);
-    return rows_find_intervals(&r->stamps, options.are_instants, r->memory, out, why);
+    if (!rows_find_intervals(&r->stamps, options.are_instants, r->memory, out, why))
+        return false;
+    out->mixed_note = note_mixing(r, !out->evenly_spaced);
+    return true;
 }
 
 bool series_file_read(const text_file *file, time_options options, arena *memory, series_file *out,

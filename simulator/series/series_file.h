@@ -37,6 +37,7 @@ typedef struct {
     name_index folded_names, folded_stems;
     unit_hint hints[UNIT_HINTS_MAX];
     size_t hint_count;
+    const char *mixed_note; /* Says that the rows seem to be of several quantities. Or NULL. */
     const char *time_column;
     const char *zone_name; /* Of its local times; NULL if it has none. */
     bool assumed_utc;      /* It has times without an offset, and nothing says where they are. */

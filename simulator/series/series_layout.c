@@ -225,11 +225,26 @@ static void find_date_parts(const table *t, size_t *columns)
         columns[part] = find_name(&header, names[part]);
 }
 
+/* A time of day in UTC does not go with a local date, so a local time is better if there is one. */
+static size_t prefer_local_time(const table *t, size_t named)
+{
+    const table_row *first = &t->row;
+    if (named >= t->columns.count || !is_time_of_day(cell_at(first, named)) ||
+        !label_says_utc(t->columns.names[named]))
+        return named;
+    size_t date = find_date_of_clock(first, named);
+    if (date >= t->columns.count || label_says_utc(t->columns.names[date]))
+        return named;
+    size_t local = strchr(cell_at(first, date), ':') ? date : find_clock(t, date);
+    return local == NO_COLUMN ? named : local;
+}
+
 /* Goes by the first row of data, which is the table's present one. */
 static void find_time_columns(const table *t, const char *wanted, size_t *columns)
 {
     const table_row *first = &t->row;
-    size_t date = wanted ? find_name(&t->header, wanted) : best_named(&t->header);
+    size_t date =
+        wanted ? find_name(&t->header, wanted) : prefer_local_time(t, best_named(&t->header));
     if (date == NO_COLUMN)
         date = find_cell(first, cell_is_time);
     if (date == NO_COLUMN && names_date_parts(&t->header)) {

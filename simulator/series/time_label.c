@@ -72,25 +72,56 @@ size_t label_rank(const char *name)
     return SIZE_MAX;
 }
 
-bool label_says_start(const char *label)
-{
-    return find_words(label, WORDS("start", "starting", "begin", "beginning", "from", "von",
-                                   "début", "debut", "van"));
-}
-
-/* As in "DateTo" and "Valid to (UTC)", but not "Time converted to UTC". */
+/* As in "DateTo" and "Valid to (UTC)", but not "Time converted to (UTC)". */
 static bool ends_with_to(const char *label)
 {
-    const char *after = find_words(label, WORDS("to"));
-    return after && strchr("([", after[strspn(after, " ")]);
+    static const char *const names[] = {
+        "to",        "valid to",    "date to",     "time to",      "hour to",
+        "period to", "interval to", "delivery to", "date time to", "timestamp to",
+    };
+    char stem[TIME_TEXT_SIZE];
+    snprintf(stem, sizeof stem, "%.*s", (int)strcspn(label, "(["), label);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names_alike(stem, names[i]))
+            return true;
+    return false;
+}
+
+/* In "Time (FIN)" and "Aika FIN" it is Finland's clock. */
+static bool says_fin(const char *label)
+{
+    return find_words(label, WORDS("fin")) && !strstr(label, "(FIN") && !strstr(label, "[FIN") &&
+           !strcasestr(label, "time") && !strcasestr(label, "aika");
+}
+
+typedef enum { SAYS_NEITHER, SAYS_START, SAYS_END } interval_side;
+
+/* The first such word decides. "From" and its like have other uses, as in "End (from the meter)",
+ * so they only outweigh the words that they pair with. */
+static interval_side side_named(const char *label)
+{
+    const char *start =
+        find_words(label, WORDS("start", "starting", "begin", "beginning", "début", "debut"));
+    const char *end = find_words(
+        label, WORDS("end", "ends", "ended", "ending", "HE", "Ende", "eind", "einde", "eindtijd"));
+    if (start || end)
+        return start && (!end || start < end) ? SAYS_START : SAYS_END;
+    if (find_words(label, WORDS("from", "von", "van")))
+        return SAYS_START;
+    return find_words(label, WORDS("until", "stop", "bis")) || ends_with_to(label) ||
+                   says_fin(label)
+               ? SAYS_END
+               : SAYS_NEITHER;
+}
+
+bool label_says_start(const char *label)
+{
+    return side_named(label) == SAYS_START;
 }
 
 bool label_says_end(const char *label)
 {
-    return !label_says_start(label) &&
-           (ends_with_to(label) || names_alike(label, "valid to") ||
-            find_words(label, WORDS("end", "ends", "ended", "ending", "HE", "until", "stop", "bis",
-                                    "Ende", "fin", "eind", "einde", "eindtijd")));
+    return side_named(label) == SAYS_END;
 }
 
 bool label_says_date(const char *label)

@@ -9,6 +9,9 @@
 
 #define BERLIN ", timeZone: Europe/Berlin"
 #define CHICAGO ", timeZone: America/Chicago"
+#define HELSINKI ", timeZone: Europe/Helsinki"
+#define STARTS "2025-06-20 00:00,1\n2025-06-20 01:00,2\n2025-06-20 02:00,3\n"
+#define ENDS "2025-06-20 01:00,1\n2025-06-20 02:00,2\n2025-06-20 03:00,3\n"
 #define EPW_TITLES                                                                        \
     "LOCATION,Testville,,XYZ,made up,000000,40.0,-105.0,-7.0,1600\nDESIGN CONDITIONS,0\n" \
     "COMMENTS 1,\"a, b\"\nDATA PERIODS,1,1,Data,Sunday, 1/ 1,12/31\n"
@@ -64,6 +67,22 @@ static void test_layouts(void **state)
          "Date de fin,a\n2025-06-20 01:00,1\n2025-06-20 02:00,2\n2025-06-20 03:00,3\n"},
         {"a to that names no end", "2025-06-20T00:00Z", "a",
          "Time converted to UTC,a\n2025-06-20 00:00,1\n2025-06-20 01:00,2\n2025-06-20 02:00,3\n"},
+        {"a to before a bracket", "2025-06-20T00:00Z", "a", "Time converted to (UTC),a\n" STARTS},
+        {"Finland's clock", "2025-06-20T00:00+03:00", "a" HELSINKI, "Time FIN,a\n" STARTS},
+        {"Finland's date", "2025-06-20T00:00+03:00", "a" HELSINKI, "Date (FIN),a\n" STARTS},
+        {"a French end in capitals", "2025-06-20T00:00Z", "a", "DATE_FIN,a\n" ENDS},
+        {"an end with a from", "2025-06-20T00:00Z", "a", "Period end (from meter),a\n" ENDS},
+        {"an end with a van", "2025-06-20T00:00Z", "a", "Einde van interval,a\n" ENDS},
+        {"an end that mentions a start", "2025-06-20T00:00Z", "a",
+         "Hour ending (starting at 1),a\n" ENDS},
+        {"a start that mentions an end", "2025-06-20T00:00Z", "a",
+         "Start (end excluded),a\n" STARTS},
+        {"a UTC time of day beside a local date", "2025-06-20T01:00+02:00", "a" BERLIN,
+         "Date,Time,UTC Time,a\n2025-06-20,01:00,23:00,1\n2025-06-20,02:00,00:00,2\n"
+         "2025-06-20,03:00,01:00,3\n"},
+        {"a UTC time of day beside a whole time", "2025-06-20T01:00+02:00", "a" BERLIN,
+         "Time,UTC Time,a\n2025-06-20 01:00,23:00,1\n2025-06-20 02:00,00:00,2\n"
+         "2025-06-20 03:00,01:00,3\n"},
         {"UTC beside local time", "2025-06-20T00:00Z", "a",
          "Local Time,UTC Time,a\nx,2025-06-20 00:00,1\nx,2025-06-20 01:00,2\nx,2025-06-20 "
          "02:00,3\n"},
@@ -161,6 +180,9 @@ static void test_refusals(void **state)
          "of a header with several rows, keep only the names and the units"},
         {"Pac", "Time;Yield;Pac\n;Counter;Analog\n;kWh;kW\n20.06.2025 00:00;7;1\n",
          "c.csv:3: the row has no time and no number"},
+        {"state",
+         "entity_id,state,last_changed\ns.p,1,2025-06-20T00:00Z\ns.q,2,2025-06-20T00:00Z\n",
+         "column \"entity_id\" has both \"s.p\" and, on line 3, \"s.q\""},
         {"a, stamps: middle", "time,a\n", "stamps must be start or end"},
         {"a, timeColumn: when", "time,a\n2025-06-20,1\n", "a header with a \"when\" column"},
         {"a", "end,a\n2025-06-20 01:00,1\n", "one row does not show how long"},

@@ -231,6 +231,39 @@ static void test_doubts_become_notices(void **state)
     }
 }
 
+static void test_rows_of_several_quantities_get_a_note(void **state)
+{
+#define ROW(clock, value, label) "2024-06-01T" clock "Z," value "," label "\n"
+#define EVEN(a, b)       \
+    ROW("00:00", "1", a) \
+    ROW("01:00", "900", b) ROW("02:00", "1", a) ROW("03:00", "900", b) ROW("04:00", "1", a)
+#define UNEVEN(a, b, c)  \
+    ROW("00:00", "1", a) \
+    ROW("00:07", "900", b) ROW("01:00", "1", a) ROW("01:19", "900", b) ROW("04:00", "1", c)
+    static const char *const rows[][2] = {
+        {"time,a,entity_id\n" EVEN("sensor.pv", "sensor.load"),
+         "\"entity_id\" has both \"sensor.pv\" and, on line 3, \"sensor.load\""},
+        {"time,a,Channel\n" EVEN("L1", "L2"), "\"Channel\" has both"},
+        {"time,a,Messstelle\n" UNEVEN("Dach", "Haus", "Dach"), "\"Messstelle\" has both"},
+        {"time,a,entity_id\n" UNEVEN("sensor.pv", "sensor.pv", "sensor.pv"), NULL},
+        {"time,a,entity_id\n" EVEN("sensor.pv", ""), NULL},
+        {"time,a,quality\n" EVEN("actual", "estimated"), NULL},
+        {"time,a,remark\n" UNEVEN("fine", "windy", "cleaned"), NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        const char *note = rows[i][1];
+        scenario *s = load_path(with_series(*state, rows[i][0]), NULL);
+        assert_int_equal(s->notice_count, note != NULL);
+        command_outcome run =
+            scratch_run(*state, "inspect", scratch_write(*state, "d.csv", rows[i][0]));
+        assert_int_equal(run.exit_status, 0);
+        assert_int_equal(strstr(run.out, "has both") != NULL, note != NULL);
+        if (note)
+            assert_contains(s->notices[0], note);
+        scenario_free(s);
+    }
+}
+
 static void test_limits(void **state)
 {
     size_t size = (size_t)66 << 20;
@@ -287,6 +320,7 @@ int main(void)
         scratch_test(test_missing_values_hold_for_max_gap),
         scratch_test(test_files_columns_and_peaks_by_site),
         scratch_test(test_doubts_become_notices),
+        scratch_test(test_rows_of_several_quantities_get_a_note),
         scratch_test(test_limits),
         scratch_test(test_encodings_and_hashes),
     };
