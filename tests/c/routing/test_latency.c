@@ -54,6 +54,19 @@ static void test_latency_that_falls_with_load_fits_flat(void **state)
     assert_near(fit.model.saturation, 1, 0);
 }
 
+static void test_summary_rows_are_no_samples(void **state)
+{
+    (void)state;
+    latency_fit fit = {0};
+    failure why;
+    assert_true(fit_text("run,load,latency_ms\nr1,0,30\nr2,0.2,32.5\nr3,0.5,40\nr4,0.75,60\n"
+                         "Average,0.36,40.6\nTotal,1.45,162.5\n",
+                         &fit, &why));
+    assert_int_equal(fit.rows, 4);
+    assert_near(fit.model.idle_s, 0.03, 1e-5);
+    assert_near(fit.model.queue_s, 0.01, 1e-5);
+}
+
 static void test_bad_files_name_the_cause(void **state)
 {
     (void)state;
@@ -102,6 +115,7 @@ int main(void)
         cmocka_unit_test(test_the_queueing_model),
         cmocka_unit_test(test_a_fit_finds_the_model_behind_noisy_data),
         cmocka_unit_test(test_latency_that_falls_with_load_fits_flat),
+        cmocka_unit_test(test_summary_rows_are_no_samples),
         cmocka_unit_test(test_bad_files_name_the_cause),
         scratch_test(test_a_scenario_takes_what_the_command_prints),
     };
