@@ -23,6 +23,12 @@ static sw_status take_node(void *context, const sw_node *node)
     return venues_add_node(context, node);
 }
 
+static sw_status take_whole_node(void *context, const sw_node *node, const sw_node_history *history)
+{
+    (void)history;
+    return venues_add_node(context, node);
+}
+
 static sw_status take_stay(void *context, const sw_full_stay *stay)
 {
     const venues *v = context;
@@ -62,7 +68,7 @@ sw_status venues_from_redis(venues *v, sw_redis *redis)
     if (status == SW_OK)
         status = sw_redis_read_nodes(redis, SW_METERED_NODES, take_node, v);
     if (status == SW_OK)
-        status = sw_redis_read_nodes(redis, SW_CLUSTER_NODES, take_node, v);
+        status = sw_redis_read_sized_nodes(redis, sizeof(sw_node), take_whole_node, v);
     v->wall_s = sw_wall_s();
     if (status == SW_OK)
         status = sw_redis_read_full_stays(redis, &cursor, take_stay, v, &heartbeats.scheduler);

@@ -322,6 +322,25 @@ static void test_a_running_sunward(void **state)
     assert_refused(quote(r->dir, "%s %s", job, r->redis.address), 1, "sunward: ");
 }
 
+static void test_a_running_sunwards_gpus_are_known_by_their_labels(void **state)
+{
+    rig *r = *state;
+    scratch_write(r->dir, "scenario.yaml", "step: 1s\nsites: [{name: a, grid: {carbon: 100}}]\n");
+    const sw_node node = {sizeof node, "a1", "a", "own", 4, 64, .gpu = 1, .gpu_model = "Tesla-T4"};
+    rig_open_store(r);
+    assert_int_equal(sw_store_put_node(r->store, &node), SW_OK);
+    sw_store_lead(r->store);
+    rig_start_serve(r, 0, 0, "10m");
+    rig_await_published(r);
+    assert_eventually(rig_heartbeats(r).serve.publisher != 0);
+
+    cJSON *answer = answer_of(
+        quote(r->dir, "--cpu 1m --gpu 1 --duration 1h --json --redis %s", r->redis.address));
+    const sw_gpu_model *t4 = sw_gpu_model_named("T4");
+    assert_near(json_number_at(json_at(answer, "best"), "added_w"), t4->full_w - t4->idle_w, 0.1);
+    cJSON_Delete(answer);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -332,6 +351,7 @@ int main(void)
         scratch_test(test_exit_statuses),
         bench_test(test_regions),
         rig_test(test_a_running_sunward),
+        rig_test(test_a_running_sunwards_gpus_are_known_by_their_labels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
