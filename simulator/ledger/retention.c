@@ -73,7 +73,7 @@ static const char *const step_statements[] = {
 static const char step_bytes_sql[] =
     "SELECT max(1, (booked_until_s - detail_from_s) / 86400) *"
     " (150 * (SELECT count(*) FROM site_steps WHERE start_s >= booked_until_s - 86400) +"
-    " 75 * (SELECT count(*) FROM namespace_hours WHERE start_s >= booked_until_s - 86400) +"
+    " 90 * (SELECT count(*) FROM namespace_hours WHERE start_s >= booked_until_s - 86400) +"
     " 70 * (SELECT count(*) FROM label_hours WHERE start_s >= booked_until_s - 86400) +"
     " 30 * (SELECT count(*) FROM embodied_hours WHERE start_s >= booked_until_s - 86400) +"
     " 60 * (SELECT count(*) FROM transfer_hours WHERE start_s >= booked_until_s - 86400)) FROM run";
