@@ -18,11 +18,12 @@ import (
 // Reader follows the guide on a rig that has no chart, and does what the guide leaves to kubelets and a registry.
 type Reader struct {
 	*guide.Reader
-	rig      *Rig
-	ctx      context.Context
-	pods     []*Process
-	serve    *Container
-	serveLog func() string
+	rig        *Rig
+	ctx        context.Context
+	pods       []*Process
+	serve      *Container
+	serveLog   func() string
+	controller *Controller
 }
 
 // NewReader gives the cluster four GPU nodes in Frankfurt.
@@ -54,6 +55,10 @@ func (r *Rig) NewReader(ctx context.Context, dir string) (*Reader, error) {
 		"the pods start, at 18:00 on the grid of examples/jobs": func() error {
 			scenario := filepath.Join(r.root, "examples/jobs/scenario.yaml")
 			return g.startPods(scenario, "--speed=0.001", "--set=sites.south.nodes=null", "--set=sites.south.name=cluster")
+		},
+		"the controller stops": func() error {
+			g.controller.Kill()
+			return nil
 		},
 		"the ledger fills": g.fillLedger,
 	}
@@ -175,15 +180,14 @@ func (g *Reader) startScheduler() error {
 }
 
 // startController returns once its webhook suspends jobs.
-func (g *Reader) startController() error {
+func (g *Reader) startController() (err error) {
 	if _, err := g.rig.Client.AppsV1().Deployments(Namespace).Get(g.ctx, controllerName, metav1.GetOptions{}); err != nil {
 		return unlessAbsent(err)
 	}
-	controller, err := g.rig.StartController(g.ctx)
-	if err != nil {
+	if g.controller, err = g.rig.StartController(g.ctx); err != nil {
 		return err
 	}
-	if err := g.own(controller.Process, nil)("controller leads", "Sunward follows jobs"); err != nil {
+	if err := g.own(g.controller.Process, nil)("controller leads", "Sunward follows jobs"); err != nil {
 		return err
 	}
 	return g.awaitOutput("true", `kubectl create job probe --image=none --dry-run=client -o yaml |
