@@ -30,6 +30,7 @@ func TestTheGuideCanBeFollowed(t *testing.T) {
 	// Each list begins on a cluster without Sunward.
 	for _, pages := range [][]string{
 		{"docs/guide/cloud.md", "docs/guide/jobs.md", "docs/guide/report.md"},
+		{"README.md"},
 		{"docs/guide/solar.md"},
 	} {
 		for _, page := range pages {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -54,7 +55,13 @@ func (r *Rig) NewReader(ctx context.Context, dir string) (*Reader, error) {
 		// The clock all but stands, so that a plan's times and figures are the same in each run.
 		"the pods start, at 18:00 on the grid of examples/jobs": func() error {
 			scenario := filepath.Join(r.root, "examples/jobs/scenario.yaml")
-			return g.startPods(scenario, "--speed=0.001", "--set=sites.south.nodes=null", "--set=sites.south.name=cluster")
+			// Kubernetes rounds a job's creation down to a second, which must not fall before 18:00.
+			began := fmt.Sprint("--start-at=", time.Now().Unix()-1)
+			return g.startPods(scenario, "--speed=0.001", began, "--set=sites.south.nodes=null", "--set=sites.south.name=cluster")
+		},
+		"Sunward is installed with job control": func() error {
+			_, err := g.Run("helm install sunward oci://$REGISTRY/charts/sunward -n sunward --create-namespace --set controller.jobs.enabled=true")
+			return err
 		},
 		"the controller stops": func() error {
 			g.controller.Kill()
