@@ -54,7 +54,7 @@ func newResumeCommand(kubeconfig *string) *cobra.Command {
 			if err != nil {
 				return failure{err}
 			}
-			fmt.Fprintf(out, "Sunward has let %d jobs go, and keeps none.\n", count)
+			fmt.Fprintf(out, "Jobs that Sunward has let go: %d. It keeps none.\n", count)
 			if queues, _ := kueue.Queues(ctx, custom); len(queues) > 0 { // It is only advice.
 				fmt.Fprintf(out, "New jobs of the ClusterQueues %v still need a controller's answer. If none runs, add --leave-kueue.\n", queues)
 			}
