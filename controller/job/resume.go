@@ -52,12 +52,13 @@ func resume(ctx context.Context, client dynamic.ResourceInterface, adapter Adapt
 			}
 		}
 		job, err := adapter.Read(object)
-		if object, done = nil, ""; err != nil || job == nil || job.Ended || job.Foreign {
+		if object = nil; err != nil || job == nil || job.Ended || job.Foreign {
+			done = ""
 			return err
 		}
 		stored, next, _ := stateOf(job, nil)
 		if (!hasState(job) || stored.Released != "") && !(job.Gated && job.Suspended) {
-			return nil
+			return nil // After a conflict, a running controller has finished what the last try began.
 		}
 		order := next.release(byCommand).order(job, stored)
 		if done = "runs to its end, at its own size"; order.Suspend {

@@ -6,11 +6,13 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic/fake"
+	clienttesting "k8s.io/client-go/testing"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/yaml"
 
@@ -248,6 +250,21 @@ func TestTheCommandFreesEveryUnansweredJob(t *testing.T) {
 		if s, _ := parseStatus(freed); s.AdmissionChecks[0].State != want {
 			t.Errorf("%s has %+v, want %s", name, s.AdmissionChecks, want)
 		}
+	}
+}
+
+func TestTheCommandNamesAJobWhoseCheckTheControllerAnswersFirst(t *testing.T) {
+	client, said := newClient(ofJob(t, reserved, isPending, "")), new(strings.Builder)
+	client.PrependReactor("patch", workloads.Resource, func(action clienttesting.Action) (bool, runtime.Object, error) {
+		if action.GetSubresource() != "status" {
+			return false, nil, nil
+		}
+		_, _, err := clienttesting.ObjectReaction(client.Tracker())(action)
+		must(t, err)
+		return true, nil, apierrors.NewConflict(workloads.GroupResource(), "w", nil)
+	})
+	if count, err := job.ResumeAll(t.Context(), client, []job.Adapter{Releaser(t.Context(), client)}, said); err != nil || count != 1 {
+		t.Errorf("it frees %d jobs: %v\n%s", count, err, said)
 	}
 }
 
