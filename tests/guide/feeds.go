@@ -14,8 +14,9 @@ func startFeeds() *httptest.Server {
 	return httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
 		var seconds []int64
 		var stamps []string
+		now := time.Now().UTC().Truncate(time.Hour)
 		for hour := -24; hour <= 49; hour++ {
-			at := time.Now().UTC().Truncate(time.Hour).Add(time.Duration(hour) * time.Hour)
+			at := now.Add(time.Duration(hour) * time.Hour)
 			seconds, stamps = append(seconds, at.Unix()), append(stamps, at.Format("2006-01-02T15:04"))
 		}
 		always := func(value float64) []float64 { return slices.Repeat([]float64{value}, len(stamps)) }

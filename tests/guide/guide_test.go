@@ -1,9 +1,11 @@
 package guide
 
 import (
+	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -34,18 +36,25 @@ func newOfflineReader(t *testing.T) *Reader {
 		t.Fatal(err)
 	}
 	t.Cleanup(r.Close)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	listener.Close()
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	local := strings.NewReplacer("6379", port,
+	local := strings.NewReplacer("6379", freePort(t),
 		"sunward serve ", "sunward serve --set series.sun.url="+r.Feeds.URL+" --set series.carbon.url="+r.Feeds.URL+" ")
 	r.Type = func(command string, run func(string) (string, error)) (string, error) {
 		return run(local.Replace(command))
 	}
 	return r
+}
+
+// freePort is below the ports that the kernel hands out, one of which another program could get before Redis starts.
+func freePort(t *testing.T) string {
+	for range 1000 {
+		port := strconv.Itoa(10000 + rand.IntN(22000))
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
+			listener.Close()
+			return port
+		}
+	}
+	t.Fatal("found no free port on loopback")
+	return ""
 }
 
 func TestAWrongPageFails(t *testing.T) {
@@ -54,6 +63,7 @@ func TestAWrongPageFails(t *testing.T) {
 		{"all of it", prints + "a 1.5\nb 20% c\nd\n```", ""},
 		{"trimmed", prints + "...\nb ...% c\n...\n```", ""},
 		{"wrapped", prints + "a 1.5\nb 20%\n  c\nd\n```", ""},
+		{"a slow run", "```console\n$ printf 'Checking: 0%%\\nRunning without the equipment: 50%%, about 2 s left\\na\\n'\na\n```", ""},
 		{"a wrong figure", prints + "a 1.6\n...\n```", `does not print "a 1.6"`},
 		{"a part of a figure", prints + "a 1.\n...\n```", "does not print"},
 		{"a wildcard over lines", prints + "a 1... d\n```", "does not print"},

@@ -18,7 +18,7 @@ import (
 const patience = time.Minute
 
 // looks finds the commands that change nothing, and whose answer depends on how soon they are typed.
-var looks = regexp.MustCompile(`^kubectl (-n \S+ )?(get|events|logs) |sunward (status|holds) `)
+var looks = regexp.MustCompile(`^kubectl (-n \S+ )?(get|events|logs|wait) |sunward (status|holds) `)
 
 // Reader types commands in a folder that looks like a checkout, with the built programs on its path.
 type Reader struct {
@@ -133,8 +133,8 @@ func (r *Reader) prepare(b block) error {
 	return os.WriteFile(filepath.Join(r.dir, b.file), []byte(b.content), 0o600)
 }
 
-// progress is printed by a run that is slow, as any may be on a busy machine.
-var progress = regexp.MustCompile(`(?m)^(Simulating|Sweeping): \d+%.*\n`)
+// progress is printed by any phase of a run that is slow, as all may be on a busy machine.
+var progress = regexp.MustCompile(`(?m)^[A-Z][a-z ]+: \d+%(, about .* left)?\n`)
 
 func (r *Reader) check(c command, wait time.Duration) error {
 	for deadline := time.Now().Add(wait); ; time.Sleep(500 * time.Millisecond) {
