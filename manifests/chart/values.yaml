@@ -37,7 +37,7 @@ defaultSite: ""
 
 # ---- What Sunward does -----------------------------------------------------------------------------------------------
 
-# Who places pods: `sunward`, or `cluster` for the cluster's own scheduler. With `cluster`, Sunward only decides when
+# Who places pods: `sunward`, or `cluster` for the cluster's own scheduler. With `cluster`, Sunward still decides when
 # Jobs and JobSets run, and keeps the ledger. That turns controller.jobs on, and rules out sleep and migration.
 placement: sunward
 # Only watch the cluster, with read-only rights, and keep the ledger. This rules out the controller.
@@ -123,7 +123,7 @@ report:
   labels: []
   # Adds metrics of energy and carbon by each of these: `namespace`, or one of the labels above.
   metricsBy: []
-  # So many values of each get metrics of their own, up to 1000. The rest are summed.
+  # How many values of each get metrics of their own, up to 1000. The rest are summed.
   metricsLimit: 100
 
 # The chart runs a Redis unless you give an address. See redis.md. For example, with Sentinel and TLS:
@@ -259,7 +259,7 @@ pods:
   tolerations: []
   # As in a pod's spec. The chart adds a preference for nodes that never sleep.
   affinity: {}
-  # Give Sunward a priority above that of the pods that it schedules.
+  # Choose a class whose priority is above that of the pods that Sunward schedules.
   priorityClassName: ""
   # Laid over the pods' restricted security context.
   securityContext: {}
