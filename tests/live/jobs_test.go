@@ -255,7 +255,7 @@ func (w *jobWorld) checkWaysOut() {
 	names := leave("command")
 	said, err := w.ControllerCommand(w.ctx, "resume")
 	w.must(err)
-	w.expectText("the command's answer", said, "Job "+w.namespace+"/commanded runs", "let 3 jobs go")
+	w.expectText("the command's answer", said, "Job "+w.namespace+"/commanded runs", "has let go: 3.")
 	expectFreed("command", append(names, "commanded")...)
 
 	names = leave("flag")
@@ -273,7 +273,7 @@ func (w *jobWorld) checkWaysOut() {
 	logs, err := w.helmWithHooks([]string{"upgrade", "sunward", "../../manifests/chart", "--reuse-values",
 		"--set=controller.jobs.enabled=false", "--disable-openapi-validation"}, "")
 	w.must(err)
-	w.expectText("the hook's log", logs, "let 2 jobs go")
+	w.expectText("the hook's log", logs, "has let go: 2.")
 	expectFreed("command", names...)
 
 	w.scheduler.Kill()
