@@ -11,7 +11,7 @@ include $(FIRST) $(filter-out $(FIRST),$(sort $(wildcard mk/*.mk)))
 .PHONY: all test clean
 all: simulator scheduler
 
-# LONG=1 adds the longest live tests, which double the time.
+# LONG=1 adds the longest live tests.
 test:
 	@$(SETUP) c go demo test
 	+@$(MAKE_IN_PARALLEL) simulator test-c
