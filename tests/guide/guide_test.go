@@ -1,13 +1,14 @@
-package guide
+package guide_test
 
 import (
-	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
+
+	"sunward.dev/sunward/tests/guide"
+	"sunward.dev/sunward/tests/live/rig"
 )
 
 func TestWhatNeedsNoCluster(t *testing.T) {
@@ -30,31 +31,22 @@ func TestWhatNeedsNoCluster(t *testing.T) {
 }
 
 // newOfflineReader has a free port for Redis's own, and stand-ins for the feeds.
-func newOfflineReader(t *testing.T) *Reader {
-	r, err := NewReader(t.Context(), "../..", t.TempDir(), os.Getenv("SUNWARD_BIN"))
+func newOfflineReader(t *testing.T) *guide.Reader {
+	r, err := guide.NewReader(t.Context(), "../..", t.TempDir(), os.Getenv("SUNWARD_BIN"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(r.Close)
-	local := strings.NewReplacer("6379", freePort(t),
+	address, err := rig.FreeAddress()
+	rig.Must(t, err)
+	_, port, err := net.SplitHostPort(address)
+	rig.Must(t, err)
+	local := strings.NewReplacer("6379", port,
 		"sunward serve ", "sunward serve --set series.sun.url="+r.Feeds.URL+" --set series.carbon.url="+r.Feeds.URL+" ")
 	r.Type = func(command string, run func(string) (string, error)) (string, error) {
 		return run(local.Replace(command))
 	}
 	return r
-}
-
-// freePort is below the ports that the kernel hands out, one of which another program could get before Redis starts.
-func freePort(t *testing.T) string {
-	for range 1000 {
-		port := strconv.Itoa(10000 + rand.IntN(22000))
-		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
-			listener.Close()
-			return port
-		}
-	}
-	t.Fatal("found no free port on loopback")
-	return ""
 }
 
 func TestAWrongPageFails(t *testing.T) {
@@ -77,7 +69,7 @@ func TestAWrongPageFails(t *testing.T) {
 		{"an unknown happening", "<!-- meanwhile: it rains -->\n```sh\ntrue\n```", "cannot bring about"},
 	} {
 		root := t.TempDir()
-		r, err := NewReader(t.Context(), root, t.TempDir(), root)
+		r, err := guide.NewReader(t.Context(), root, t.TempDir(), root)
 		if err == nil {
 			err = os.WriteFile(filepath.Join(root, "page.md"), []byte(row.page), 0o600)
 		}

@@ -119,12 +119,9 @@ func (w *world) startScheduler(edits ...func(rig.Config)) *rig.Scheduler {
 	return scheduler
 }
 
-// metric reads one of the scheduler's own series, by its name and labels after the prefix.
 func (w *world) metric(scheduler *rig.Scheduler, series string) float64 {
 	w.t.Helper()
-	text, err := scheduler.Get(w.ctx, "/metrics")
-	w.must(err)
-	value, err := rig.Metric(text, "sunward_scheduler_"+series)
+	value, err := scheduler.Metric(w.ctx, series)
 	w.must(err)
 	return value
 }
@@ -132,11 +129,7 @@ func (w *world) metric(scheduler *rig.Scheduler, series string) float64 {
 func (w *world) awaitMetric(scheduler *rig.Scheduler, series string, want float64) {
 	w.t.Helper()
 	w.await(func() error {
-		text, err := scheduler.Get(w.ctx, "/metrics")
-		if err != nil { // It may not listen yet.
-			return err
-		}
-		got, err := rig.Metric(text, "sunward_scheduler_"+series)
+		got, err := scheduler.Metric(w.ctx, series) // It may not listen yet.
 		if err == nil && got != want {
 			err = fmt.Errorf("%s is %g, not %g", series, got, want)
 		}

@@ -51,7 +51,7 @@ func (r *Rig) NewReader(ctx context.Context, dir string) (*Reader, error) {
 	g.Env = append(g.Env, "REGISTRY=registry.example", "KEY=key")
 	g.InCluster, g.Type = true, g.typeLocally
 	g.Meanwhile = map[string]func() error{
-		"the pods start": func() error { return g.startPods("--set=series.carbon={feed: auto, url: '" + g.Feeds.URL + "'}") },
+		"the pods start": func() error { return g.startPods("", "--set=series.carbon={feed: auto, url: '"+g.Feeds.URL+"'}") },
 		// The clock all but stands, so that a plan's times and figures are the same in each run.
 		"the pods start, at 18:00 on the grid of examples/jobs": func() error {
 			scenario := filepath.Join(r.root, "examples/jobs/scenario.yaml")
@@ -117,8 +117,8 @@ func (g *Reader) stopPods() {
 	g.pods = nil
 }
 
-// startPods runs each program that the chart now has. An argument for serve that is no flag replaces its scenario.
-func (g *Reader) startPods(serveArgs ...string) error {
+// startPods runs each program that the chart now has. Serve keeps the chart's scenario unless another is given.
+func (g *Reader) startPods(scenario string, serveFlags ...string) error {
 	g.stopPods()
 	if err := g.rig.DropLease(g.ctx); err != nil {
 		return err
@@ -127,37 +127,34 @@ func (g *Reader) startPods(serveArgs ...string) error {
 	if err != nil {
 		return err
 	}
-	if err := g.own(redis.Start())("Ready to accept"); err != nil {
+	if _, err := g.start(redis, "Ready to accept"); err != nil {
 		return err
 	}
 
 	if g.serve, err = g.rig.DeploymentContainer(g.ctx, "sunward-serve"); err != nil {
 		return err
 	}
-	if !strings.HasPrefix(serveArgs[0], "-") {
-		g.serve.Args[2], serveArgs = serveArgs[0], serveArgs[1:]
+	if scenario != "" {
+		g.serve.Args[2] = scenario
 	}
-	g.serve.Args = append(g.serve.Args, serveArgs...)
+	g.serve.Args = append(g.serve.Args, serveFlags...)
 	g.serve.Env = append(g.serve.Env, "https_proxy="+g.Feeds.URL)
-	serve, err := g.serve.Start()
-	if err := g.own(serve, err)("serving"); err != nil {
+	serve, err := g.start(g.serve, "serving")
+	if err != nil {
 		return err
 	}
 	g.serveLog = serve.Log
 	return errors.Join(g.startScheduler(), g.startController())
 }
 
-// own gives a function that waits for the process to log those texts.
-func (g *Reader) own(process *Process, err error) func(texts ...string) error {
-	if err == nil {
-		g.pods = append(g.pods, process)
+// start returns once the container has logged that text.
+func (g *Reader) start(container *Container, ready string) (*Process, error) {
+	process, err := container.Start()
+	if err != nil {
+		return nil, err
 	}
-	return func(texts ...string) error {
-		for i := 0; err == nil && i < len(texts); i++ {
-			err = process.AwaitLog(g.ctx, texts[i])
-		}
-		return err
-	}
+	g.pods = append(g.pods, process)
+	return process, process.AwaitLog(g.ctx, ready)
 }
 
 // startScheduler returns once it has data and, if it schedules, a namespace's label gives it pods.
@@ -172,8 +169,7 @@ func (g *Reader) startScheduler() error {
 	}
 	g.pods = append(g.pods, scheduler.Process)
 	if err := scheduler.Await(g.ctx, func() error {
-		text, _ := scheduler.Get(g.ctx, "/metrics")
-		if fresh, _ := Metric(text, "sunward_scheduler_fresh_sites"); fresh == 0 {
+		if fresh, _ := scheduler.Metric(g.ctx, "fresh_sites"); fresh == 0 {
 			return errors.New("the scheduler has no fresh site")
 		}
 		return nil
@@ -194,8 +190,11 @@ func (g *Reader) startController() (err error) {
 	if g.controller, err = g.rig.StartController(g.ctx); err != nil {
 		return err
 	}
-	if err := g.own(g.controller.Process, nil)("controller leads", "Sunward follows jobs"); err != nil {
-		return err
+	g.pods = append(g.pods, g.controller.Process)
+	for _, text := range []string{"controller leads", "Sunward follows jobs"} {
+		if err := g.controller.AwaitLog(g.ctx, text); err != nil {
+			return err
+		}
 	}
 	return g.awaitOutput("true", `kubectl create job probe --image=none --dry-run=client -o yaml |
 		kubectl annotate --local -f - -o yaml sunward.dev/max-delay=1h | kubectl create -f - --dry-run=server -o jsonpath='{.spec.suspend}'`)

@@ -97,3 +97,12 @@ func (s *Scheduler) Get(ctx context.Context, path string) ([]byte, error) {
 func (r *Rig) DropLease(ctx context.Context) error {
 	return r.Client.CoordinationV1().Leases(Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 }
+
+// Metric reads one of the scheduler's own series, by its name and labels after the prefix.
+func (s *Scheduler) Metric(ctx context.Context, series string) (float64, error) {
+	text, err := s.Get(ctx, "/metrics")
+	if err != nil {
+		return 0, err
+	}
+	return Metric(text, "sunward_scheduler_"+series)
+}
